@@ -14,7 +14,8 @@
 //!
 //! In a module, also:
 //!
-//! - The functions, variables and files that reachable code names exist; calls and addresses have their types.
+//! - Every function, variable and file that is named exists, in unused values too, since linking renumbers them all.
+//! - Calls and addresses have the types of what they name, and only internal items share a name.
 //! - No function reaches itself through calls.
 //! - A variable is global, constant or local, and holds its data and its relocations. A local one has neither.
 //! - A kernel has its own name, and a defined function that returns nothing and takes what its parameters say.
@@ -59,20 +60,40 @@ pub fn function(function: &Function) -> Result<(), Error> {
 
 pub fn module(module: &Module) -> Result<(), Error> {
     // Calls look at their callees' parameters, so all ids are checked first.
-    module.functions.values().try_for_each(|function| within(&function.name, structure::ids(function)))?;
+    for function in module.functions.values() {
+        within(&function.name, structure::ids(function).and_then(|()| module_ids(module, function)))?;
+    }
     module.functions.values().try_for_each(|f| within(&f.name, structure::code(f, Some(module))))?;
     module.globals.values().try_for_each(|data| within(&data.name, global(module, data)))?;
-    let mut names = FxHashSet::default();
-    for data in &module.kernels {
-        within(
-            &data.name,
-            if names.insert(&data.name) { kernel(module, data) } else { Err("a second kernel".into()) },
-        )?;
-    }
+    module.kernels.iter().try_for_each(|data| within(&data.name, kernel(module, data)))?;
+    let is_linked = |(name, linkage)| (linkage != Linkage::Internal).then_some(name);
+    distinct("function", module.functions.values().map(|f| (&f.name, f.linkage)).filter_map(is_linked))?;
+    distinct("variable", module.globals.values().map(|g| (&g.name, g.linkage)).filter_map(is_linked))?;
+    distinct("kernel", module.kernels.iter().map(|kernel| &kernel.name))?;
     match recursive(module) {
         Some(id) => within(&module.functions[id].name, Err("it reaches itself through calls".into())),
         None => Ok(()),
     }
+}
+
+fn distinct<'m>(kind: &str, mut names: impl Iterator<Item = &'m String>) -> Result<(), Error> {
+    let mut seen = FxHashSet::default();
+    names.find(|&name| !seen.insert(name)).map_or(Ok(()), |name| within(name, Err(format!("a second {kind}"))))
+}
+
+fn module_ids(module: &Module, function: &Function) -> Check {
+    for inst in function.values.values() {
+        match inst.op {
+            Op::Call(id) if !module.functions.is_valid(id) => return Err(format!("there is no function {id}")),
+            Op::Global(id) if !module.globals.is_valid(id) => return Err(format!("there is no variable {id}")),
+            _ => {}
+        }
+    }
+    let spans = function.values.values().map(|inst| inst.span).chain(function.blocks.values().map(|block| block.span));
+    for span in spans.filter(|span| span.is_known()) {
+        ensure!(module.files.is_valid(span.file), "there is no {}", span.file);
+    }
+    Ok(())
 }
 
 fn global(module: &Module, global: &Global) -> Check {

@@ -30,11 +30,11 @@ pub fn check(function: &Function, module: Option<&Module>, inst: &Inst) -> Check
     let Some(module) = module else { return Ok(()) };
     match inst.op {
         Op::Global(id) => {
-            let global = module.globals.get(id).ok_or_else(|| format!("there is no variable {id}"))?;
+            let global = &module.globals[id];
             ensure!(inst.ty == Type::ptr(global.space), "`{}` is {}", global.name, global.space);
         }
         Op::Call(id) => {
-            let callee = module.functions.get(id).ok_or_else(|| format!("there is no function {id}"))?;
+            let callee = &module.functions[id];
             let taken = callee.params().iter().map(|&param| callee[param].ty);
             ensure!(taken.clone().eq(args), "`{}` takes ({})", callee.name, list(taken));
         }

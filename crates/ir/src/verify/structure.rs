@@ -6,7 +6,7 @@ use super::{Check, ensure, operands};
 use crate::cfg::Cfg;
 use crate::dominators::Dominators;
 use crate::text::Printer;
-use crate::{Block, Function, Linkage, Module, Op, Span, Terminator, Type, Value};
+use crate::{Block, Function, Linkage, Module, Op, Terminator, Type, Value};
 
 /// After this check, the function can be indexed by any id in it, and printed.
 pub fn ids(function: &Function) -> Check {
@@ -104,12 +104,6 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn span(&self, span: Span) -> Check {
-        let known = !span.is_known() || self.module.is_none_or(|module| module.files.is_valid(span.file));
-        ensure!(known, "there is no {}", span.file);
-        Ok(())
-    }
-
     fn operand(&mut self, block: Block, value: Value) -> Check {
         let inst = &self.function[value];
         if inst.op.is_constant() {
@@ -132,7 +126,6 @@ impl Checker<'_> {
         inst.args.iter().try_for_each(|&arg| self.operand(block, arg))?;
         ensure!(!matches!(inst.op, Op::Result(_)) || *inst.args == *call.as_slice(), "it does not follow its call");
         operands::check(self.function, self.module, inst)?;
-        self.span(inst.span)?;
         self.define(block, value)
     }
 
@@ -157,6 +150,6 @@ impl Checker<'_> {
 
             ensure!(given.eq(taken.clone()), "{} takes ({})", edge.to, operands::list(taken));
         }
-        self.span(function[block].span)
+        Ok(())
     }
 }
