@@ -1,0 +1,7 @@
+//! Facts about a function that passes ask for. None changes it.
+
+pub mod alias;
+pub(crate) mod flow;
+pub mod range;
+pub mod ranges;
+pub mod structure;

@@ -1,0 +1,79 @@
+//! A function's control flow, dominators and loops, computed together.
+
+use smallvec::SmallVec;
+use weft_ir::cfg::Cfg;
+use weft_ir::dominators::Dominators;
+use weft_ir::loops::{LoopId, Loops};
+use weft_ir::{Block, Function, SecondaryMap, Value};
+
+pub struct Structure {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Structure {
+    pub fn new(function: &Function) -> Self {
+        let cfg = Cfg::new(function);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Self { cfg, dominators, loops }
+    }
+
+    /// The one block that enters a canonical loop.
+    pub fn preheader(&self, id: LoopId) -> Block {
+        self.dominators.parent(self.loops.all[id].header).expect("no edge leads to the entry")
+    }
+
+    /// The source and target of each edge that leaves a loop.
+    pub fn exits(&self, function: &Function, id: LoopId) -> SmallVec<[(Block, Block); 4]> {
+        let blocks = self.loops.all[id].blocks.iter();
+        let edges = blocks.flat_map(|&from| function[from].terminator.successors().map(move |to| (from, to)));
+        edges.filter(|&(_, to)| !self.loops.contains(id, to)).collect()
+    }
+
+    /// The distinct blocks that a loop leaves to.
+    pub fn exit_blocks(&self, function: &Function, id: LoopId) -> SmallVec<[Block; 4]> {
+        let mut blocks: SmallVec<[Block; 4]> = self.exits(function, id).iter().map(|&(_, to)| to).collect();
+        blocks.sort_unstable();
+        blocks.dedup();
+        blocks
+    }
+}
+
+/// The block that defines each value. Constants count as the entry's.
+pub type Homes = SecondaryMap<Value, Block>;
+
+pub fn homes(function: &Function, blocks: &[Block]) -> Homes {
+    let mut homes = Homes::new();
+    homes.resize(function.values.len());
+    for &block in blocks {
+        function[block].params.iter().chain(&function[block].insts).for_each(|&value| homes[value] = block);
+    }
+    homes
+}
+
+/// Every operand of a block's instructions and terminator.
+pub fn uses(function: &Function, block: Block) -> impl Iterator<Item = Value> + '_ {
+    let operands = function[block].insts.iter().flat_map(|&value| function[value].args.iter().copied());
+    operands.chain(function[block].terminator.uses())
+}
+
+/// How often the given blocks use each value.
+pub fn use_counts(function: &Function, blocks: &[Block]) -> SecondaryMap<Value, u32> {
+    let mut counts = SecondaryMap::new();
+    counts.resize(function.values.len());
+    blocks.iter().flat_map(|&block| uses(function, block)).for_each(|value| counts[value] += 1);
+    counts
+}
+
+/// What each edge from `sources` gives to parameter `index` of `block`.
+pub fn incoming<'f>(
+    function: &'f Function,
+    sources: &'f [Block],
+    block: Block,
+    index: usize,
+) -> impl Iterator<Item = Value> + Clone + 'f {
+    let edges = sources.iter().flat_map(move |&from| function[from].terminator.edges());
+    edges.filter(move |edge| edge.to == block).map(move |edge| function.resolve(edge.args[index]))
+}

@@ -1,0 +1,4 @@
+//! Passes over loops.
+
+pub mod canonical;
+pub mod reducible;
