@@ -12,11 +12,17 @@ pub const INCLUDES: usize = 100_000;
 /// Macro calls within macro arguments, and operators within operators in `#if`.
 pub const NESTING: usize = 256;
 
-/// Tokens that macros may produce or take as arguments in one compilation.
-pub const EXPANDED_TOKENS: usize = 32 << 20;
+/// Tokens in the preprocessed program.
+pub const TOKENS: usize = 16 << 20;
+
+/// Tokens that macros may produce or take as arguments in one compilation, counting every intermediate step.
+pub const EXPANDED_TOKENS: usize = 64 << 20;
+
+/// The same, for one outermost use of a macro.
+pub const TOKENS_PER_USE: usize = 4 << 20;
 
 /// Bytes of text that `#` and `##` may make in one compilation.
-pub const MADE_BYTES: usize = 256 << 20;
+pub const MADE_BYTES: usize = 64 << 20;
 
 /// Errors kept for the log. Warnings have the same allowance.
 pub const DIAGNOSTICS: usize = 20;

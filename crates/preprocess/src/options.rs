@@ -108,7 +108,9 @@ type Switch = (&'static str, Stage, fn(&mut Options));
 const SWITCHES: &[Switch] = &[
     ("-cl-single-precision-constant", Stage::Compile, |o| o.math |= MathOptions::SINGLE_PRECISION_CONSTANT),
     ("-cl-denorms-are-zero", Stage::Both, |o| o.math |= MathOptions::DENORMS_ARE_ZERO),
-    ("-cl-fp32-correctly-rounded-divide-sqrt", Stage::Compile, |o| o.math |= MathOptions::CORRECTLY_ROUNDED_DIVIDE_SQRT),
+    ("-cl-fp32-correctly-rounded-divide-sqrt", Stage::Compile, |o| {
+        o.math |= MathOptions::CORRECTLY_ROUNDED_DIVIDE_SQRT
+    }),
     ("-cl-opt-disable", Stage::Compile, |o| o.opt_disable = true),
     ("-cl-strict-aliasing", Stage::Compile, |_| {}),
     ("-cl-uniform-work-group-size", Stage::Compile, |o| o.uniform_work_group_size = true),
@@ -181,7 +183,9 @@ impl Options {
             }
             match (stage, wanted) {
                 (Stage::Compile, Stage::Link) => return Err(format!("`{word}` is an option for linking only")),
-                (Stage::Link, Stage::Compile) => return Err(format!("`{word}` is an option for compiling, not linking")),
+                (Stage::Link, Stage::Compile) => {
+                    return Err(format!("`{word}` is an option for compiling, not linking"));
+                }
                 _ => {}
             }
         }

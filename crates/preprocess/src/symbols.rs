@@ -38,7 +38,11 @@ pub struct Symbols {
 
 impl Default for Symbols {
     fn default() -> Self {
-        Self { text: String::with_capacity(4096), entries: Vec::with_capacity(448), table: HashTable::with_capacity(448) }
+        Self {
+            text: String::with_capacity(4096),
+            entries: Vec::with_capacity(448),
+            table: HashTable::with_capacity(448),
+        }
     }
 }
 

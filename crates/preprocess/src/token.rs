@@ -60,6 +60,21 @@ pub struct Token {
 }
 
 impl Token {
+    pub(crate) const AFTER_SPACE: u8 = 1;
+    pub(crate) const STARTS_LINE: u8 = 2;
+    /// A name that was met inside its own macro, and never expands.
+    pub(crate) const PAINTED: u8 = 4;
+
+    #[inline]
+    pub(crate) fn has(self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+
+    #[inline]
+    pub(crate) fn take_spacing(&mut self, from: Self) {
+        self.flags = self.flags & !Self::AFTER_SPACE | from.flags & Self::AFTER_SPACE;
+    }
+
     #[inline]
     pub fn new(kind: TokenKind, symbol: Symbol, loc: Loc) -> Self {
         Self { kind, flags: 0, symbol, loc }
