@@ -1,0 +1,144 @@
+//! Runs LLVM's code generator, and keeps it from printing or ending the process.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr::null_mut;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+use llvm_sys::LLVMDiagnosticSeverity;
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::support::LLVMParseCommandLineOptions;
+use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
+
+use crate::builder::{Builder, take_message};
+use crate::{Effort, Error, Isa};
+
+const TRIPLE: &CStr = c"x86_64-unknown-linux-gnu";
+
+/// Options of our own copy of LLVM, which the host cannot see.
+const OPTIONS: &[&CStr] = &[
+    c"weftcl",
+    c"-x86-asm-syntax=intel",
+    // These passes look for patterns of C programs that never reach them from here.
+    c"-disable-mergeicmps",
+    c"-disable-partial-libcall-inlining",
+    c"-disable-replace-with-vec-lib",
+];
+
+// LLVM's static objects register destructors for `exit`, when another thread may still be compiling, and before the
+// host's own exit handlers may build a kernel. This hidden definition takes the C library's place in whatever this
+// crate is linked into, and registers nothing. The C function `atexit` is built on it, so has no effect there either.
+std::arch::global_asm!(".globl __cxa_atexit", ".hidden __cxa_atexit", "__cxa_atexit:", "xor eax, eax", "ret");
+
+// llvm-sys declares these as unable to unwind.
+unsafe extern "C-unwind" {
+    fn LLVMInstallFatalErrorHandler(handler: extern "C-unwind" fn(*const c_char));
+    fn LLVMTargetMachineEmitToMemoryBuffer(
+        machine: LLVMTargetMachineRef,
+        module: LLVMModuleRef,
+        kind: LLVMCodeGenFileType,
+        message: *mut *mut c_char,
+        buffer: *mut LLVMMemoryBufferRef,
+    ) -> LLVMBool;
+}
+
+/// LLVM exits if this returns, so it unwinds instead.
+extern "C-unwind" fn on_fatal_error(reason: *const c_char) {
+    // SAFETY: LLVM passes a C string.
+    resume_unwind(Box::new(unsafe { CStr::from_ptr(reason) }.to_string_lossy().into_owned()));
+}
+
+extern "C" fn on_diagnostic(diagnostic: LLVMDiagnosticInfoRef, error: *mut c_void) {
+    // SAFETY: LLVM passes a live diagnostic, and the pointer that `Generator::run` gave it.
+    unsafe {
+        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+            *error.cast() = Some(take_message(LLVMGetDiagInfoDescription(diagnostic)));
+        }
+    }
+}
+
+/// A target machine. One serves a thread at a time, and takes longer to set up than a small kernel to compile.
+struct Generator {
+    machine: LLVMTargetMachineRef,
+    settings: (Isa, Effort),
+}
+
+// SAFETY: a target machine is not tied to a thread.
+unsafe impl Send for Generator {}
+
+fn idle_generators() -> MutexGuard<'static, Vec<Generator>> {
+    static IDLE: Mutex<Vec<Generator>> = Mutex::new(Vec::new());
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Generator {
+    fn new(isa: Isa, effort: Effort) -> Self {
+        static INITIALISE: Once = Once::new();
+        // SAFETY: this runs once, before any target is used, with as many C strings as it says.
+        INITIALISE.call_once(|| unsafe {
+            LLVMInstallFatalErrorHandler(on_fatal_error);
+            LLVMInitializeX86TargetInfo();
+            LLVMInitializeX86Target();
+            LLVMInitializeX86TargetMC();
+            LLVMInitializeX86AsmPrinter();
+            let options: Vec<_> = OPTIONS.iter().map(|option| option.as_ptr()).collect();
+            LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr());
+        });
+        let level = match effort {
+            Effort::Quick => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
+            Effort::Best => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+        };
+        let features = CString::new(isa.features()).expect("features are plain names");
+        // SAFETY: the target is registered, and the strings outlive the call.
+        let machine = unsafe {
+            LLVMCreateTargetMachine(
+                LLVMGetTargetFromName(c"x86-64".as_ptr()),
+                TRIPLE.as_ptr(),
+                isa.cpu().as_ptr(),
+                features.as_ptr(),
+                level,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelSmall,
+            )
+        };
+        Self { machine, settings: (isa, effort) }
+    }
+
+    fn run(&self, builder: &Builder, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, String> {
+        let (context, module) = builder.handles();
+        let (mut error, mut message, mut buffer) = (None::<String>, null_mut(), null_mut());
+        // SAFETY: the handles are live, and `error` outlives the last use of the context that reports anything.
+        unsafe {
+            LLVMContextSetDiagnosticHandler(context, Some(on_diagnostic), (&raw mut error).cast());
+            LLVMSetTarget(module, TRIPLE.as_ptr());
+            if LLVMTargetMachineEmitToMemoryBuffer(self.machine, module, kind, &mut message, &mut buffer) != 0 {
+                error = Some(take_message(message));
+            }
+            let output = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer));
+            let result = error.map_or_else(|| Ok(output.to_vec()), Err);
+            LLVMDisposeMemoryBuffer(buffer);
+            result
+        }
+    }
+}
+
+pub fn emit(builder: Builder, isa: Isa, effort: Effort, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
+    if cfg!(debug_assertions) {
+        builder.verify().map_err(Error::Llvm)?;
+    }
+    let idle = idle_generators().extract_if(.., |generator| generator.settings == (isa, effort)).next();
+    let generator = idle.unwrap_or_else(|| Generator::new(isa, effort));
+    match catch_unwind(AssertUnwindSafe(|| generator.run(&builder, kind))) {
+        Ok(result) => {
+            idle_generators().push(generator);
+            result.map_err(Error::Llvm)
+        }
+        Err(reason) => {
+            // LLVM stopped halfway through changing these, so they are neither used again nor freed.
+            std::mem::forget(builder);
+            Err(Error::Llvm(reason.downcast().map_or_else(|_| "no reason was given".into(), |reason| *reason)))
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Machine code from IR.
+//!
+//! The IR arrives optimised, so only LLVM's code generator runs. It writes an ELF object, which can be kept on disk,
+//! and [`Code::load`] makes that callable. No LLVM type appears in this crate's interface.
+//!
+//! The input is a work-group's function: nothing that asks about work-items is left in it. An [`weft_ir::Op::Global`]
+//! must name constant memory without relocations, which becomes part of the object. An [`weft_ir::Op::Service`] is a C
+//! call with its operands, to the function that [`Code::load`] is given.
+
+mod builder;
+mod codegen;
+mod isa;
+mod loader;
+mod lower;
+
+pub use isa::Isa;
+pub use loader::Code;
+
+use llvm_sys::target_machine::LLVMCodeGenFileType;
+use weft_ir::{FuncId, Module};
+
+/// How much time code generation may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effort {
+    Quick,
+    Best,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0} cannot be turned into machine code")]
+    Unsupported(String),
+    #[error("the code generator failed: {0}")]
+    Llvm(String),
+    #[error("machine code could not be loaded: {0}")]
+    Load(String),
+}
+
+/// An ELF object with `entry`, which follows the C calling convention, and all that it reaches.
+pub fn object(module: &Module, entry: FuncId, isa: Isa, effort: Effort) -> Result<Vec<u8>, Error> {
+    codegen::emit(lower::module(module, entry, isa)?, isa, effort, LLVMCodeGenFileType::LLVMObjectFile)
+}
+
+/// The text of what [`object`] gives.
+pub fn assembly(module: &Module, entry: FuncId, isa: Isa, effort: Effort) -> Result<String, Error> {
+    let text = codegen::emit(lower::module(module, entry, isa)?, isa, effort, LLVMCodeGenFileType::LLVMAssemblyFile)?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// What the code generator is given, in LLVM's own text form.
+pub fn llvm_text(module: &Module, entry: FuncId, isa: Isa) -> Result<String, Error> {
+    Ok(lower::module(module, entry, isa)?.text())
+}
