@@ -1,0 +1,47 @@
+//! The `weftcl` command. It drives the `libweftcl.so` in its own folder, so that it needs neither a loader nor LLVM.
+
+mod build;
+mod devices;
+mod driver;
+mod run;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// A fast OpenCL implementation
+#[derive(Parser)]
+#[command(name = "weftcl", version)]
+enum Command {
+    /// List the devices
+    Devices,
+    /// Run a program with WeftCL as its only OpenCL platform
+    Run {
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+        command: Vec<OsString>,
+    },
+    /// Compile OpenCL C or SPIR-V without a host program
+    Build(build::Request),
+}
+
+fn main() -> ExitCode {
+    let mut args: Vec<OsString> = std::env::args_os().collect();
+    let is_build = args.get(1).is_some_and(|word| word == "build");
+    let switches = if is_build { build::take_switches(&mut args) } else { Vec::new() };
+    let outcome = match Command::parse_from(args) {
+        Command::Devices => devices::list().map(|()| ExitCode::SUCCESS),
+        Command::Run { command } => run::run(&command),
+        Command::Build(request) => build::build(&request, &switches),
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader such as `head` may have seen enough.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("weftcl: {error:#}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,29 @@
+"""Every benchmark workload gives right results at its small size."""
+
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+import trial
+
+trial.load(Path(trial.__file__).with_name("workloads"))
+
+
+@pytest.fixture(scope="module")
+def cpu_queue():
+    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)))
+
+
+@pytest.mark.parametrize("name", trial.WORKLOADS)
+def test_workload(cpu_queue, name):
+    workload, run = trial.WORKLOADS[name], trial.Trial(cpu_queue, "small")
+    run.rng = np.random.default_rng(1)
+    workload.describe(run)
+    run.build(workload.source)
+    # Later launches may use code that is specialised further.
+    for launches in (1, 8):
+        for _ in range(launches):
+            run.run()
+        run.check()
