@@ -1,0 +1,81 @@
+//! What devices offer: the version, extensions, features and limits. Checks, queries and macros all read them here.
+
+use weft_preprocess::Extension::*;
+use weft_preprocess::{Extension, Extensions};
+
+use crate::device::DeviceInfo;
+use crate::process::memory_limit;
+
+/// The major and minor version of the API.
+pub const VERSION: (u32, u32) = (3, 0);
+
+const EXTENSIONS: Extensions = Extensions::of(&[
+    cl_ext_buffer_device_address,
+    cl_ext_image_from_buffer,
+    cl_ext_image_requirements_info,
+    cl_ext_immutable_memory_objects,
+    cl_khr_3d_image_writes,
+    cl_khr_byte_addressable_store,
+    cl_khr_command_buffer,
+    cl_khr_command_buffer_mutable_dispatch,
+    cl_khr_create_command_queue,
+    cl_khr_depth_images,
+    cl_khr_device_enqueue_local_arg_types,
+    cl_khr_device_uuid,
+    cl_khr_extended_versioning,
+    cl_khr_fp16,
+    cl_khr_fp64,
+    cl_khr_global_int32_base_atomics,
+    cl_khr_global_int32_extended_atomics,
+    cl_khr_icd,
+    cl_khr_image2d_from_buffer,
+    cl_khr_int64_base_atomics,
+    cl_khr_int64_extended_atomics,
+    cl_khr_local_int32_base_atomics,
+    cl_khr_local_int32_extended_atomics,
+    cl_khr_semaphore,
+    cl_khr_suggested_local_work_size,
+    __opencl_c_3d_image_writes,
+    __opencl_c_atomic_order_acq_rel,
+    __opencl_c_atomic_order_seq_cst,
+    __opencl_c_atomic_scope_all_devices,
+    __opencl_c_atomic_scope_device,
+    __opencl_c_device_enqueue,
+    __opencl_c_fp64,
+    __opencl_c_generic_address_space,
+    __opencl_c_images,
+    __opencl_c_int64,
+    __opencl_c_pipes,
+    __opencl_c_program_scope_global_variables,
+    __opencl_c_read_write_images,
+    __opencl_c_subgroups,
+    __opencl_c_work_group_collective_functions,
+]);
+
+const DEVICE_ENQUEUE: &[Extension] = &[cl_khr_device_enqueue_local_arg_types, __opencl_c_device_enqueue];
+
+pub fn extensions(device: &DeviceInfo) -> Extensions {
+    if device.device_enqueue { EXTENSIONS } else { EXTENSIONS.without(DEVICE_ENQUEUE) }
+}
+
+/// The size of the largest type, `long16`, to which all memory is aligned.
+pub const ALIGNMENT: usize = 128;
+
+pub const IMAGE_2D_SIDE: usize = 32768;
+pub const IMAGE_3D_SIDE: usize = 4096;
+pub const IMAGE_LAYERS: usize = 2048;
+pub const IMAGE_BUFFER_PIXELS: usize = 1 << 27;
+
+pub const PIPE_PACKET_BYTES: u32 = 1 << 16;
+
+pub const DEVICE_QUEUE_PREFERRED_BYTES: u32 = 1 << 20;
+pub const DEVICE_QUEUE_MAX_BYTES: u32 = 16 << 20;
+
+/// The total size of all memory objects. The rest is left to the application and the system.
+pub fn global_memory() -> usize {
+    (memory_limit() as usize / 8 * 7) & !0xf_ffff
+}
+
+pub fn max_allocation() -> usize {
+    global_memory() / 2
+}

@@ -1,0 +1,84 @@
+//! The threads that run ready commands while the application does something else.
+//!
+//! Each runs one command at a time, and a device spreads that over its own workers. They start at first need and sleep
+//! when idle. They are never joined, so exit does not wait for work in flight.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
+use std::thread;
+
+use crate::Event;
+use crate::process::{self, PerProcess, lock, nanoseconds};
+
+/// About what it costs to put a thread to sleep and wake it.
+const LINGER_NANOSECONDS: u64 = 40_000;
+
+/// Even on one core, independent commands overlap, since one may wait for another through memory.
+static MAX_THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).max(8));
+
+static EXECUTOR: PerProcess<Executor> = PerProcess::new(Executor::default);
+
+#[derive(Default)]
+struct Executor {
+    state: Mutex<State>,
+    wake: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// Events, each with the time at which it was submitted.
+    ready: VecDeque<(Arc<Event>, u64)>,
+    threads: usize,
+    /// The threads that will look at `ready` before they run anything.
+    free: usize,
+}
+
+/// Has a ready event run, unless a thread that waits for it claims it first.
+pub fn submit(event: Arc<Event>) {
+    let executor = EXECUTOR.get();
+    let mut state = lock(&executor.state);
+    let overtaken = state.ready.pop_back_if(|(earlier, _)| earlier.is_claimed());
+    state.ready.push_back((event, nanoseconds()));
+    // If no thread can be started, the event runs when the application waits for it.
+    if state.ready.len() > state.free
+        && state.threads < *MAX_THREADS
+        && process::spawn("weftcl-queue", || executor.serve()).is_ok()
+    {
+        state.threads += 1;
+        state.free += 1;
+    }
+    drop(state);
+    drop(overtaken);
+    executor.wake.notify_one();
+}
+
+/// Polls `done` until shortly after the time `since`, and says whether it came true.
+pub fn linger(since: u64, done: impl Fn() -> bool) -> bool {
+    while !done() {
+        if nanoseconds() > since + LINGER_NANOSECONDS {
+            return false;
+        }
+        thread::yield_now();
+    }
+    true
+}
+
+impl Executor {
+    fn serve(&self) {
+        loop {
+            let idle = self.wake.wait_while(lock(&self.state), |state| state.ready.is_empty());
+            let mut state = idle.unwrap_or_else(PoisonError::into_inner);
+            let Some((event, submitted)) = state.ready.pop_front() else { continue };
+            state.free -= 1;
+            drop(state);
+            // Most applications wait right after they enqueue. Leaving the command to them saves waking them at its end.
+            let mut next = (!linger(submitted, || event.is_claimed())).then_some(event);
+            while let Some(ready) = next.and_then(|event| event.try_run()) {
+                let mut ready = ready.into_iter();
+                next = ready.next();
+                ready.for_each(submit);
+            }
+            lock(&self.state).free += 1;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The names by which an application knows objects, and its reference counts.
+//!
+//! A handle is the address of a slot. The loader reads a slot's first word before we can check anything, so slots are
+//! never freed, and they are reused oldest first so that a stale handle stays invalid for long. The application's
+//! count is kept apart from `Arc`'s: together its references are one owner among the runtime's own.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use crate::process::{PerProcess, lock};
+use crate::{Context, Result, ensure, error};
+
+/// Something that has a handle.
+pub trait Object: Any + Send + Sync {
+    /// What it is called in a sentence.
+    const NOUN: &'static str;
+    /// The code for a handle that is not of this kind.
+    const INVALID: i32;
+
+    fn identity(&self) -> &Identity;
+
+    /// The context whose callback hears of errors in calls on this object.
+    fn context(&self) -> Option<&Context>;
+}
+
+type AnyObject = dyn Any + Send + Sync;
+
+#[repr(C, align(64))]
+struct Slot {
+    dispatch: usize,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    object: Option<Weak<AnyObject>>,
+    /// Present while `references` is above zero.
+    owner: Option<Arc<AnyObject>>,
+    references: u32,
+}
+
+/// Chunk `n` has `FIRST_CHUNK << n` slots.
+static CHUNKS: [OnceLock<Box<[Slot]>>; 32] = [const { OnceLock::new() }; 32];
+const FIRST_CHUNK: usize = 256;
+static SLOTS_USED: AtomicUsize = AtomicUsize::new(0);
+static FREE: PerProcess<Mutex<VecDeque<&'static Slot>>> = PerProcess::new(Mutex::default);
+/// A slot is reused only after this many others have been freed.
+const QUARANTINE: usize = 1024;
+static DISPATCH: AtomicUsize = AtomicUsize::new(0);
+
+/// Sets the first word of every handle. It must come before the first handle is made.
+pub fn set_dispatch_table(address: usize) {
+    DISPATCH.store(address, Ordering::Release);
+}
+
+impl Slot {
+    fn allocate() -> &'static Self {
+        let mut free = lock(FREE.get());
+        let reused = if free.len() > QUARANTINE { free.pop_front() } else { None };
+        reused.unwrap_or_else(|| {
+            let position = SLOTS_USED.fetch_add(1, Ordering::Relaxed) + FIRST_CHUNK;
+            let chunk = (position / FIRST_CHUNK).ilog2() as usize;
+            let length = FIRST_CHUNK << chunk;
+            let vacant = |_| Self { dispatch: DISPATCH.load(Ordering::Acquire), state: Mutex::default() };
+            &CHUNKS[chunk].get_or_init(|| (0..length).map(vacant).collect())[position - length]
+        })
+    }
+
+    /// Never reads through `handle`, which may be any number.
+    fn at(handle: usize) -> Option<&'static Self> {
+        let mut chunks = CHUNKS.iter().map_while(OnceLock::get);
+        let slot = chunks.find_map(|chunk| chunk.get(handle.wrapping_sub(chunk.as_ptr().addr()) / size_of::<Self>()));
+        slot.filter(|slot| slot.handle() == handle)
+    }
+
+    fn handle(&self) -> usize {
+        std::ptr::from_ref(self).expose_provenance()
+    }
+}
+
+/// An object's slot, which it gets when the application first sees it.
+#[derive(Default)]
+pub struct Identity(OnceLock<&'static Slot>);
+
+impl Identity {
+    /// The handle, or 0 if there is none yet.
+    pub fn get(&self) -> usize {
+        self.0.get().map_or(0, |slot| slot.handle())
+    }
+
+    /// The application's reference count.
+    pub fn references(&self) -> u32 {
+        self.0.get().map_or(0, |slot| lock(&slot.state).references)
+    }
+}
+
+impl Drop for Identity {
+    fn drop(&mut self) {
+        if let Some(slot) = self.0.get() {
+            lock(&slot.state).object = None;
+            lock(FREE.get()).push_back(slot);
+        }
+    }
+}
+
+fn slot_of<T: Object>(object: &Arc<T>) -> &'static Slot {
+    object.identity().0.get_or_init(|| {
+        let slot = Slot::allocate();
+        lock(&slot.state).object = Some(Arc::<T>::downgrade(object));
+        slot
+    })
+}
+
+/// The handle of `object`, with no reference for the application.
+pub fn of<T: Object>(object: &Arc<T>) -> usize {
+    slot_of(object).handle()
+}
+
+/// Gives the application a reference to `object`, and returns its handle.
+pub fn retain<T: Object>(object: Arc<T>) -> usize {
+    let slot = slot_of(&object);
+    let mut state = lock(&slot.state);
+    state.references += 1;
+    state.owner.get_or_insert(object);
+    slot.handle()
+}
+
+pub fn release<T: Object>(object: &Arc<T>) -> Result {
+    let mut state = lock(&slot_of(object).state);
+    ensure!(state.references > 0, T::INVALID, "the {} has been released more often than retained", T::NOUN);
+    state.references -= 1;
+    if state.references == 0 {
+        state.owner = None;
+    }
+    Ok(())
+}
+
+/// The object behind `handle`. One that the application has released stays valid while others still use it.
+pub fn lookup<T: Object>(handle: usize) -> Result<Arc<T>> {
+    let (noun, invalid) = (T::NOUN, T::INVALID);
+    ensure!(handle != 0, invalid, "the {noun} is null");
+    let slot = Slot::at(handle).ok_or_else(|| error!(invalid, "the {noun} {handle:#x} is not a handle of WeftCL's"))?;
+    let object = lock(&slot.state).object.as_ref().and_then(Weak::upgrade);
+    let object = object.ok_or_else(|| error!(invalid, "the {noun} {handle:#x} has been released"))?;
+    object.downcast().map_err(|_| error!(invalid, "the {noun} {handle:#x} is another kind of object"))
+}
+
+/// Callbacks that run, the latest first, when their owner is destroyed.
+#[derive(Default)]
+pub struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
+
+impl Destructors {
+    pub fn add(&self, callback: impl FnOnce() + Send + 'static) {
+        lock(&self.0).push(Box::new(callback));
+    }
+}
+
+impl Drop for Destructors {
+    fn drop(&mut self) {
+        std::mem::take(&mut *lock(&self.0)).into_iter().rev().for_each(|callback| callback());
+    }
+}
+
+/// Implements [`Object`] for a struct with an `identity` field.
+macro_rules! object {
+    ($type:ty, $noun:literal, $invalid:expr, |$this:pat_param| $context:expr) => {
+        impl $crate::handle::Object for $type {
+            const NOUN: &'static str = $noun;
+            const INVALID: i32 = $invalid;
+
+            fn identity(&self) -> &$crate::handle::Identity {
+                &self.identity
+            }
+
+            fn context(&self) -> Option<&$crate::Context> {
+                let $this = self;
+                $context
+            }
+        }
+    };
+}
+pub(crate) use object;

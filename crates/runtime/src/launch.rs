@@ -1,0 +1,159 @@
+//! A kernel launch: its checked index space, and its arguments as they were when it was enqueued.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use smallvec::SmallVec;
+use weft_ir::launch::NdRange;
+
+use crate::device::{Arg, DeviceKernel, Extent, Launch};
+use crate::kernel::ArgValue;
+use crate::memory::MemoryKind;
+use crate::program::Executable;
+use crate::{Command, Kernel, Memory, Queue, Result, ensure, error, fail};
+
+/// An index space as the application gave it. Dimensions past `dims` have size 1 and offset 0.
+#[derive(Clone, Copy)]
+pub struct RangeRequest {
+    pub dims: u32,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    pub local: Option<[u64; 3]>,
+}
+
+impl RangeRequest {
+    fn is_empty(&self) -> bool {
+        self.global.contains(&0)
+    }
+
+    /// Checks the request, and settles the group size.
+    fn resolve(&self, kernel: &weft_ir::Kernel, code: &dyn DeviceKernel, device_limit: u64) -> Result<NdRange> {
+        let Self { dims, offset, global, local } = *self;
+        let (name, invalid) = (&kernel.name, CL_INVALID_WORK_GROUP_SIZE);
+        let show = |sizes: [u64; 3]| sizes[..dims as usize].to_vec();
+        let fits = (0..3).all(|dim| offset[dim].checked_add(global[dim]).is_some());
+        ensure!(fits, CL_INVALID_GLOBAL_OFFSET, "the offset {:?} plus the global size overflows", show(offset));
+        let items = global.into_iter().try_fold(1u64, u64::checked_mul);
+        ensure!(items.is_some(), CL_INVALID_GLOBAL_WORK_SIZE, "the global size {:?} overflows", show(global));
+        let required = kernel.attributes.required_group_size.map(|size| size.map(u64::from));
+        let Some(local) = local.or(required) else {
+            let local = if self.is_empty() { [1; 3] } else { code.choose_local_size(dims, global) };
+            return Ok(NdRange { dims, offset, global, local });
+        };
+        if let Some(required) = required {
+            let matches = local == required && required[dims as usize..].iter().all(|&side| side == 1);
+            ensure!(matches, invalid, "`{name}` requires the local size {required:?}, not {:?}", show(local));
+        }
+        let (size, limit) = (local.into_iter().fold(1, u64::saturating_mul), code.info().max_group_size);
+        ensure!(size > 0, invalid, "the local size {:?} has no work-items", show(local));
+        let too_large = if local.iter().any(|&side| side > device_limit) { CL_INVALID_WORK_ITEM_SIZE } else { invalid };
+        ensure!(
+            size <= limit,
+            too_large,
+            "the local size {:?} is more than the {limit} that `{name}` allows",
+            show(local)
+        );
+        let range = NdRange { dims, offset, global, local };
+        ensure!(
+            kernel.attributes.non_uniform_groups || range.is_uniform(),
+            invalid,
+            "the local size {:?} does not divide the global size {:?}, as it must unless `{name}` is built with \
+             -cl-std=CL2.0 or later and without -cl-uniform-work-group-size",
+            show(local),
+            show(global),
+        );
+        Ok(range)
+    }
+}
+
+pub struct KernelLaunch {
+    executable: Arc<Executable>,
+    index: usize,
+    pub range: NdRange,
+    free_local_size: bool,
+    args: SmallVec<[Arg; 12]>,
+    /// What `args` points into.
+    memory: SmallVec<[Arc<Memory>; 8]>,
+    bytes: SmallVec<[Arc<[u8]>; 2]>,
+}
+
+impl KernelLaunch {
+    /// Checks all but the arguments, so it must not be run.
+    pub(crate) fn unbound(queue: &Queue, kernel: &Kernel, request: &RangeRequest) -> Result<Self> {
+        queue.context.ensure_owns(kernel)?;
+        let (executable, index) = kernel.executable(queue.device_index)?;
+        let limit = queue.backend().info().max_group_size;
+        let range = request.resolve(kernel.signature(), executable.kernel(index)?, limit)?;
+        let free_local_size = request.local.is_none() && kernel.signature().attributes.required_group_size.is_none();
+        let (args, memory, bytes) = Default::default();
+        Ok(Self { executable: executable.clone(), index, range, free_local_size, args, memory, bytes })
+    }
+
+    pub fn new(queue: &Queue, kernel: &Kernel, request: &RangeRequest, values: &[ArgValue]) -> Result<Self> {
+        let mut launch = Self::unbound(queue, kernel, request)?;
+        for (index, value) in values.iter().enumerate() {
+            launch.bind(value).map_err(|cause| error!(cause.code(), "{}, {cause}", kernel.subject(index)))?;
+        }
+        let own = launch.executable.kernel(launch.index)?.info().local_memory;
+        let (needed, limit) =
+            (own.saturating_add(kernel.local_argument_bytes(values)), queue.backend().info().local_memory);
+        let name = &kernel.signature().name;
+        ensure!(
+            needed <= limit,
+            CL_OUT_OF_RESOURCES,
+            "`{name}` needs {needed} bytes of local memory, but there are {limit}"
+        );
+        Ok(launch)
+    }
+
+    fn bind(&mut self, value: &ArgValue) -> Result {
+        self.args.push(match value {
+            ArgValue::Unset => fail!(CL_INVALID_KERNEL_ARGS, "which has not been set"),
+            ArgValue::Plain(arg) => *arg,
+            ArgValue::Bytes(bytes, start) => {
+                self.bytes.push(bytes.clone());
+                Arg { word: bytes[*start..].as_ptr() as u64, object: Extent::default() }
+            }
+            ArgValue::Memory(memory) => {
+                let Some(memory) = memory.upgrade() else {
+                    fail!(CL_INVALID_KERNEL_ARGS, "whose memory object has been released since it was set");
+                };
+                let object = memory.extent();
+                let word = if let MemoryKind::Image(image) = &memory.kind {
+                    image.levels.as_ptr() as u64
+                } else {
+                    object.start
+                };
+                self.memory.push(memory);
+                Arg { word, object }
+            }
+        });
+        Ok(())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.range.global.contains(&0)
+    }
+
+    fn launch(&self, default_queue: u64) -> Launch<'_> {
+        Launch { range: self.range, free_local_size: self.free_local_size, args: &self.args, default_queue }
+    }
+}
+
+impl Command for KernelLaunch {
+    fn is_short(&self, _: &Queue) -> bool {
+        self.is_empty() || self.executable.kernel(self.index).is_ok_and(|kernel| kernel.is_short(&self.launch(0)))
+    }
+
+    fn run(&self, queue: &Queue) -> Result {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let launch = self.launch(queue.context.default_queue_handle(queue.device_index) as u64);
+        // SAFETY: `self` keeps alive the memory objects and values; the application vouches for its own pointers.
+        let result = unsafe { self.executable.kernel(self.index)?.run(&launch) };
+        result.map_err(|failure| {
+            error!(CL_OUT_OF_RESOURCES, "`{}`: {failure}", self.executable.module.kernels[self.index].name)
+        })
+    }
+}

@@ -1,0 +1,246 @@
+//! Memory objects: buffers, images and pipes.
+
+mod allocation;
+mod flags;
+pub mod format;
+mod image;
+mod shared;
+mod transfer;
+
+use std::sync::{Arc, Mutex};
+
+pub use allocation::{Allocation, Allocator};
+pub use flags::MemoryFlags;
+pub use image::{Image, ImageShape, ImageType, Pitches};
+use opencl_sys::*;
+pub use shared::SharedMemory;
+pub use transfer::{Fill, Transfer, View};
+
+use crate::capabilities::{ALIGNMENT, PIPE_PACKET_BYTES, max_allocation};
+use crate::device::Extent;
+use crate::handle::{Destructors, Identity, object};
+use crate::process::lock;
+use crate::{Context, Result, ensure, error};
+
+/// A pipe starts with its packet size and capacity, as `u32`s, and then zeros that the built-in library counts in.
+const PIPE_HEADER_BYTES: usize = 256;
+
+pub struct Memory {
+    pub destructors: Destructors,
+    identity: Identity,
+    pub kind: MemoryKind,
+    pub flags: MemoryFlags,
+    /// As the application gave them.
+    pub properties: Vec<u64>,
+    pub size: usize,
+    /// Where the content is. Every device works in host memory, so there is one copy, and it is always valid.
+    address: usize,
+    backing: Backing,
+    /// The pointers that maps have returned and no unmap has taken back.
+    mappings: Mutex<Vec<usize>>,
+    pub context: Arc<Context>,
+}
+object!(Memory, "memory object", CL_INVALID_MEM_OBJECT, |memory| Some(&memory.context));
+
+pub enum MemoryKind {
+    Buffer,
+    Image(Image),
+    Pipe { packet_size: u32, capacity: u32 },
+}
+
+enum Backing {
+    Own {
+        _allocation: Allocation,
+    },
+    /// The application's, which may have come from `clSVMAlloc`.
+    Host(Option<Arc<Allocation>>),
+    Parent(Arc<Memory>),
+}
+
+/// What every call that creates a memory object gives.
+pub struct MemoryRequest {
+    pub context: Arc<Context>,
+    pub flags: MemoryFlags,
+    pub properties: Vec<u64>,
+    /// The application's memory, to use or to copy.
+    pub host: Option<usize>,
+}
+
+impl MemoryRequest {
+    fn back(&self, size: usize, too_large: i32) -> Result<(usize, Backing)> {
+        let limit = max_allocation();
+        ensure!(size <= limit, too_large, "{size} bytes were asked for, but the limit for one object is {limit}");
+        if let Some(host) = self.host.filter(|_| self.flags.any(CL_MEM_USE_HOST_PTR)) {
+            return Ok((host, Backing::Host(self.context.shared_memory.find(host))));
+        }
+        let allocation = self.context.allocator.allocate(size, ALIGNMENT)?;
+        Ok((allocation.address, Backing::Own { _allocation: allocation }))
+    }
+
+    fn finish(self, kind: MemoryKind, size: usize, (address, backing): (usize, Backing)) -> Arc<Memory> {
+        let Self { context, flags, properties, .. } = self;
+        let (destructors, identity, mappings) = Default::default();
+        Arc::new(Memory { destructors, identity, kind, flags, properties, size, address, backing, mappings, context })
+    }
+
+    /// # Safety
+    /// The host pointer has `size` bytes, for as long as the flags say.
+    pub unsafe fn buffer(self, size: usize) -> Result<Arc<Memory>> {
+        ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "a buffer's size cannot be 0");
+        self.flags.check_host_pointer(self.host.is_some())?;
+        if let Some(room) = self.host.and_then(|host| Some(self.context.shared_memory.find(host)?.end() - host)) {
+            ensure!(size <= room, CL_INVALID_BUFFER_SIZE, "size is {size}, but host_ptr has {room} bytes of SVM");
+        }
+        let (backing, host) = (self.back(size, CL_INVALID_BUFFER_SIZE)?, self.host);
+        let buffer = self.finish(MemoryKind::Buffer, size, backing);
+        if let Some(host) = host {
+            // SAFETY: the caller vouches for it.
+            buffer.initialise(buffer.range(0, size)?, unsafe { View::host(host, [size, 1, 1], Pitches::default()) });
+        }
+        Ok(buffer)
+    }
+
+    pub fn sub_buffer(mut self, parent: Arc<Memory>, origin: usize, size: usize) -> Result<Arc<Memory>> {
+        ensure!(parent.parent().is_none(), CL_INVALID_MEM_OBJECT, "a sub-buffer cannot have sub-buffers");
+        let address = parent.range(origin, size)?.address();
+        self.flags = self.flags.within(parent.flags)?;
+        ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "a sub-buffer's size cannot be 0");
+        ensure!(
+            origin.is_multiple_of(ALIGNMENT),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "a sub-buffer's origin must be a multiple of {ALIGNMENT}, and {origin} is not"
+        );
+        Ok(self.finish(MemoryKind::Buffer, size, (address, Backing::Parent(parent))))
+    }
+
+    pub fn pipe(mut self, packet_size: u32, capacity: u32) -> Result<Arc<Memory>> {
+        let code = CL_INVALID_PIPE_SIZE;
+        let fits = (1..=PIPE_PACKET_BYTES).contains(&packet_size);
+        ensure!(fits, code, "pipe_packet_size is {packet_size}, not from 1 to {PIPE_PACKET_BYTES}");
+        ensure!(capacity > 0, code, "pipe_max_packets is 0");
+        let size = PIPE_HEADER_BYTES + packet_size as usize * capacity as usize;
+        self.host = None;
+        let backing = self.back(size, CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
+        let mut header = [0; PIPE_HEADER_BYTES / 4];
+        header[..2].copy_from_slice(&[packet_size, capacity]);
+        // SAFETY: the memory is new, aligned, and larger than the header.
+        unsafe { std::ptr::write(backing.0 as *mut _, header) };
+        Ok(self.finish(MemoryKind::Pipe { packet_size, capacity }, size, backing))
+    }
+}
+
+impl Memory {
+    /// Copies the application's data in, if the flags ask for that.
+    fn initialise(&self, whole: View, host: View) {
+        if self.flags.any(CL_MEM_COPY_HOST_PTR) {
+            Transfer::unchecked(whole, host).run_on(&*self.context.devices[0].backend);
+        }
+    }
+
+    pub fn extent(&self) -> Extent {
+        Extent { start: self.address as u64, end: (self.address + self.size) as u64 }
+    }
+
+    /// The object whose memory this one shares.
+    pub fn parent(&self) -> Option<&Arc<Self>> {
+        match &self.backing {
+            Backing::Parent(parent) => Some(parent),
+            _ => None,
+        }
+    }
+
+    /// Where a sub-buffer starts in its parent.
+    pub fn offset(&self) -> usize {
+        self.parent().map_or(0, |parent| self.address - parent.address)
+    }
+
+    /// The application's memory that the object uses, or 0.
+    pub fn host_pointer(&self) -> usize {
+        if self.flags.any(CL_MEM_USE_HOST_PTR) { self.address } else { 0 }
+    }
+
+    pub fn uses_shared_memory(&self) -> bool {
+        match &self.backing {
+            Backing::Own { .. } => false,
+            Backing::Host(shared) => shared.is_some(),
+            Backing::Parent(parent) => parent.uses_shared_memory(),
+        }
+    }
+
+    /// What it is called in a sentence.
+    pub fn noun(&self) -> &'static str {
+        match self.kind {
+            MemoryKind::Buffer => "a buffer",
+            MemoryKind::Image(_) => "an image",
+            MemoryKind::Pipe { .. } => "a pipe",
+        }
+    }
+
+    pub fn ensure_buffer(&self) -> Result {
+        let is_buffer = matches!(self.kind, MemoryKind::Buffer);
+        ensure!(is_buffer, CL_INVALID_MEM_OBJECT, "a buffer is needed, but {} was given", self.noun());
+        Ok(())
+    }
+
+    pub fn image(&self) -> Result<&Image> {
+        match &self.kind {
+            MemoryKind::Image(image) => Ok(image),
+            _ => Err(error!(CL_INVALID_MEM_OBJECT, "an image is needed, but {} was given", self.noun())),
+        }
+    }
+
+    pub fn ensure_host_may_read(&self) -> Result {
+        ensure!(
+            self.flags.host_may_read(),
+            CL_INVALID_OPERATION,
+            "the memory object's flags forbid the host to read it"
+        );
+        Ok(())
+    }
+
+    pub fn ensure_host_may_write(&self) -> Result {
+        let allowed = self.flags.host_may_write();
+        ensure!(allowed, CL_INVALID_OPERATION, "the memory object's flags forbid the host to write it");
+        self.ensure_mutable()
+    }
+
+    pub fn ensure_mutable(&self) -> Result {
+        ensure!(!self.flags.any(CL_MEM_IMMUTABLE_EXT), CL_INVALID_OPERATION, "the memory object is immutable");
+        Ok(())
+    }
+
+    /// A run of a buffer's bytes.
+    pub fn range(self: &Arc<Self>, offset: usize, size: usize) -> Result<View> {
+        self.ensure_buffer()?;
+        ensure!(
+            offset.checked_add(size).is_some_and(|end| end <= self.size),
+            CL_INVALID_VALUE,
+            "{size} bytes at offset {offset} reach past the end of a buffer of {} bytes",
+            self.size
+        );
+        Ok(View::of(self, self.address + offset, [size, 1, 1], Pitches::default()))
+    }
+
+    /// A box of a buffer's bytes.
+    pub fn rectangle(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3], pitches: Pitches) -> Result<View> {
+        let span = pitches.span(origin, region)?;
+        let address = self.range(span.start, span.len())?.address();
+        Ok(View::of(self, address, region, pitches))
+    }
+
+    pub fn add_mapping(&self, address: usize) {
+        lock(&self.mappings).push(address);
+    }
+
+    pub fn remove_mapping(&self, address: usize) -> Result {
+        let mut mappings = lock(&self.mappings);
+        let at = mappings.iter().rposition(|&mapped| mapped == address);
+        mappings
+            .remove(at.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is not a mapping of the memory object"))?);
+        Ok(())
+    }
+
+    pub fn map_count(&self) -> usize {
+        lock(&self.mappings).len()
+    }
+}

@@ -1,0 +1,100 @@
+//! The platform, and devices as the application sees them.
+
+use std::sync::{Arc, OnceLock};
+
+use opencl_sys::*;
+use weft_preprocess::Extensions;
+
+use crate::device::{AffinityDomain, Device, DeviceInfo};
+use crate::handle::{Identity, object};
+use crate::{Result, capabilities, ensure, error};
+
+pub struct Platform {
+    identity: Identity,
+    discover: fn() -> Vec<Arc<dyn Device>>,
+    devices: OnceLock<Vec<Arc<LogicalDevice>>>,
+}
+object!(Platform, "platform", CL_INVALID_PLATFORM, |_| None);
+
+impl Platform {
+    /// Loaders open every platform in every process, so `discover` is called only once devices are asked for.
+    pub fn new(discover: fn() -> Vec<Arc<dyn Device>>) -> Arc<Self> {
+        Arc::new(Self { identity: Identity::default(), discover, devices: OnceLock::new() })
+    }
+
+    /// The first is the default.
+    pub fn devices(&self) -> &[Arc<LogicalDevice>] {
+        self.devices.get_or_init(|| (self.discover)().into_iter().map(|root| LogicalDevice::new(root, None)).collect())
+    }
+}
+
+/// A root device or a sub-device.
+pub struct LogicalDevice {
+    identity: Identity,
+    pub backend: Arc<dyn Device>,
+    pub extensions: Extensions,
+    /// The device that this one is a part of, and how that was divided.
+    pub origin: Option<(Arc<LogicalDevice>, Partition)>,
+}
+object!(LogicalDevice, "device", CL_INVALID_DEVICE, |_| None);
+
+#[derive(Clone, Debug)]
+pub enum Partition {
+    Equally(usize),
+    ByCounts(Vec<usize>),
+    ByDomain(AffinityDomain),
+}
+
+/// From the widest to the narrowest, each with its bit in the API.
+pub const AFFINITY_DOMAINS: [(AffinityDomain, u64); 5] = [
+    (AffinityDomain::Numa, CL_DEVICE_AFFINITY_DOMAIN_NUMA),
+    (AffinityDomain::Cache(4), CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE),
+    (AffinityDomain::Cache(3), CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE),
+    (AffinityDomain::Cache(2), CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE),
+    (AffinityDomain::Cache(1), CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE),
+];
+
+impl LogicalDevice {
+    fn new(backend: Arc<dyn Device>, origin: Option<(Arc<Self>, Partition)>) -> Arc<Self> {
+        Arc::new(Self {
+            identity: Identity::default(),
+            extensions: capabilities::extensions(backend.info()),
+            backend,
+            origin,
+        })
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        self.backend.info()
+    }
+
+    /// The domains along which the device falls into several parts, widest first.
+    pub fn affinity_domains(&self) -> impl Iterator<Item = (AffinityDomain, u64)> {
+        AFFINITY_DOMAINS.into_iter().filter(|&(domain, _)| self.backend.units_sharing(domain).len() > 1)
+    }
+
+    pub fn partition(self: &Arc<Self>, partition: Partition) -> Result<Vec<Arc<Self>>> {
+        let units = self.info().compute_units as usize;
+        ensure!(units > 1, CL_INVALID_VALUE, "a device with one compute unit cannot be divided");
+        let all: Vec<u32> = (0..units as u32).collect();
+        let parts = match partition {
+            Partition::Equally(each) => {
+                ensure!(each > 0, CL_INVALID_VALUE, "a sub-device cannot have 0 compute units");
+                ensure!(each <= units, CL_DEVICE_PARTITION_FAILED, "the device has {units} compute units, not {each}");
+                all.chunks_exact(each).map(Vec::from).collect()
+            }
+            Partition::ByCounts(ref counts) => {
+                let mut rest = &all[..];
+                let parts: Option<Vec<_>> =
+                    counts.iter().map(|&count| rest.split_off(..count).map(Vec::from)).collect();
+                parts.filter(|parts| !parts.is_empty()).ok_or_else(|| {
+                    error!(CL_INVALID_DEVICE_PARTITION_COUNT, "{units} compute units cannot be divided into {counts:?}")
+                })?
+            }
+            Partition::ByDomain(domain) => self.backend.units_sharing(domain),
+        };
+        let part =
+            |units: Vec<u32>| Self::new(self.backend.sub_device(&units), Some((self.clone(), partition.clone())));
+        Ok(parts.into_iter().map(part).collect())
+    }
+}

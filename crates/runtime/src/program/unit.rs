@@ -1,0 +1,106 @@
+//! Translation units: from source or SPIR-V to IR.
+
+use std::cell::RefCell;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use weft_ir::Module;
+use weft_preprocess::{Extensions, FileSystem, Includes, Options};
+
+use crate::cache;
+
+/// A quicker compilation is not worth a file in the cache.
+const WORTH_CACHING: Duration = Duration::from_millis(2);
+
+/// All that any release needs to make a unit's IR again. It is part of the binary format, so it never changes.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Unit {
+    pub options: String,
+    pub content: Content,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Content {
+    Preprocessed(Vec<u8>),
+    /// With the values of its specialisation constants, by id.
+    SpirV(Vec<u8>, Vec<(u32, u64)>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Compiled {
+    pub content: Content,
+    pub module: Module,
+    pub log: String,
+}
+
+/// A failure is its build log.
+pub type Outcome<T> = Result<T, String>;
+
+impl Unit {
+    pub fn parsed_options(&self) -> Outcome<Options> {
+        Options::parse(&self.options).map_err(|error| format!("error: {error}\n"))
+    }
+
+    pub fn recompile(&self, extensions: Extensions) -> Outcome<Module> {
+        let options = Options { extensions, definitions: Vec::new(), no_warnings: true, ..self.parsed_options()? };
+        let compiled = match &self.content {
+            Content::Preprocessed(text) => compile_source(text, &options, &FileSystem::default()),
+            Content::SpirV(words, constants) => compile_spirv(words, constants, &options),
+        };
+        compiled.map(|compiled| compiled.module)
+    }
+}
+
+/// Each path that a compilation tried to read, with the hash of what it found there.
+type Reads = Vec<(PathBuf, Option<[u8; 32]>)>;
+
+fn fingerprint(read: &io::Result<Vec<u8>>) -> Option<[u8; 32]> {
+    read.as_ref().ok().map(|bytes| blake3::hash(bytes).into())
+}
+
+struct Recorder<'a> {
+    files: &'a FileSystem,
+    reads: RefCell<Reads>,
+}
+
+impl Includes for Recorder<'_> {
+    fn embedded(&self, name: &str) -> Option<&[u8]> {
+        self.files.embedded(name)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let read = self.files.read(path);
+        self.reads.borrow_mut().push((path.into(), fingerprint(&read)));
+        read
+    }
+}
+
+/// Takes the result from the disk cache if no header that it read, or looked for in vain, has changed.
+pub fn compile_source(source: &[u8], options: &Options, files: &FileSystem) -> Outcome<Compiled> {
+    let key = postcard::to_stdvec(&("unit", blake3::hash(source).as_bytes(), options, &files.embedded)).ok();
+    let cached = key.as_deref().and_then(cache::get);
+    if let Some((reads, rest)) = cached.as_deref().and_then(|entry| postcard::take_from_bytes::<Reads>(entry).ok())
+        && reads.iter().all(|(path, then)| fingerprint(&files.read(path)) == *then)
+        && let Ok(compiled) = postcard::from_bytes(rest)
+    {
+        return Ok(compiled);
+    }
+    let (start, recorder) = (Instant::now(), Recorder { files, reads: RefCell::default() });
+    let compiled = run_front_end(source, options, &recorder)?;
+    if let Some(key) = key.filter(|_| start.elapsed() > WORTH_CACHING)
+        && let Ok(entry) = postcard::to_stdvec(&(recorder.reads.into_inner(), &compiled))
+    {
+        cache::put(&key, &entry);
+    }
+    Ok(compiled)
+}
+
+fn run_front_end(_source: &[u8], _options: &Options, _includes: &dyn Includes) -> Outcome<Compiled> {
+    Err("error: this build has no compiler\n".into())
+}
+
+pub fn compile_spirv(_words: &[u8], _constants: &[(u32, u64)], _options: &Options) -> Outcome<Compiled> {
+    Err("error: this build does not read SPIR-V\n".into())
+}

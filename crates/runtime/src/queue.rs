@@ -1,0 +1,169 @@
+//! Command queues, which add the edges that their order implies to the graph of events.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use opencl_sys::*;
+
+use crate::context::report;
+use crate::device::Device;
+use crate::handle::{Identity, object};
+use crate::process::{lock, nanoseconds};
+use crate::{Command, Context, Error, Event, Events, LogicalDevice, Result, ensure, executor};
+
+pub struct Queue {
+    identity: Identity,
+    pub context: Arc<Context>,
+    /// The place of its device in the context.
+    pub device_index: usize,
+    pub settings: QueueSettings,
+    order: Mutex<Order>,
+    /// Why a command failed after its enqueue had returned. It may have had no event, so the next wait tells of it.
+    failure: Mutex<Option<Error>>,
+}
+object!(Queue, "command queue", CL_INVALID_COMMAND_QUEUE, |queue| Some(&queue.context));
+
+#[derive(Default)]
+pub struct QueueSettings {
+    pub flags: cl_command_queue_properties,
+    /// The size of an on-device queue.
+    pub size: Option<u32>,
+    /// As the application gave them.
+    pub properties: Vec<u64>,
+}
+
+/// The commands that may not have ended yet.
+#[derive(Default)]
+struct Order {
+    /// The last command that all later ones wait for. In an in-order queue that is every command.
+    barrier: Option<Weak<Event>>,
+    since_barrier: Vec<Weak<Event>>,
+}
+
+impl Order {
+    fn all(&self) -> impl Iterator<Item = &Weak<Event>> {
+        self.barrier.iter().chain(&self.since_barrier)
+    }
+}
+
+/// How a command joins a queue.
+#[derive(Clone, Copy)]
+pub struct Submission<'a> {
+    pub command_type: cl_command_type,
+    pub wait_list: &'a [Arc<Event>],
+    pub blocking: bool,
+    pub wants_event: bool,
+}
+
+impl Queue {
+    pub fn new(context: Arc<Context>, device_index: usize, settings: QueueSettings) -> Arc<Self> {
+        let (order, failure) = Default::default();
+        Arc::new(Self { identity: Identity::default(), context, device_index, settings, order, failure })
+    }
+
+    pub fn device(&self) -> &Arc<LogicalDevice> {
+        &self.context.devices[self.device_index]
+    }
+
+    pub fn backend(&self) -> &dyn Device {
+        &*self.device().backend
+    }
+
+    pub fn profiles(&self) -> bool {
+        self.settings.flags & CL_QUEUE_PROFILING_ENABLE != 0
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        self.settings.flags & CL_QUEUE_ON_DEVICE != 0
+    }
+
+    fn is_in_order(&self) -> bool {
+        self.settings.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
+    }
+
+    pub fn ensure_on_host(&self) -> Result {
+        ensure!(!self.is_on_device(), CL_INVALID_COMMAND_QUEUE, "only kernels can use an on-device queue");
+        Ok(())
+    }
+
+    /// Returns the command's event if one is wanted.
+    ///
+    /// A short command that has nothing to wait for runs here and now, with no allocation unless an event is wanted.
+    pub fn enqueue(self: &Arc<Self>, command: impl Command, submission: Submission) -> Result<Option<Arc<Event>>> {
+        let Submission { command_type, wait_list, blocking, wants_event } = submission;
+        self.ensure_on_host()?;
+        let follows_all = wait_list.is_empty() && matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        let unhindered = wait_list.iter().all(|event| event.status() == CL_COMPLETE) && command.is_short(self);
+        // The last owner of an event may run destructor callbacks, so these outlive the lock.
+        let mut earlier = Events::new();
+        let mut order = lock(&self.order);
+        let implied = order.all().take(if follows_all { usize::MAX } else { order.barrier.iter().len() });
+        earlier.extend(implied.filter_map(Weak::upgrade));
+        if unhindered && earlier.iter().all(|event| event.has_ended()) {
+            let start = if wants_event && self.profiles() { nanoseconds() } else { 0 };
+            order.barrier = None;
+            // The lock is held so that another thread's command cannot overtake this one.
+            let result = command.run(self);
+            drop(order);
+            result?;
+            if blocking {
+                self.take_failure()?;
+            }
+            return Ok(wants_event.then(|| Event::completed(self, command_type, start)));
+        }
+        let event = Event::pending(self, command_type, Box::new(command));
+        // A command that failed before this one was enqueued does not doom the queue for ever.
+        let earlier_pending = earlier.iter().filter(|earlier| !earlier.has_ended());
+        earlier_pending.chain(wait_list).for_each(|earlier| event.depend_on(earlier));
+        self.append(&mut order, &event, follows_all);
+        drop(order);
+        self.start(event, submission)
+    }
+
+    fn append(&self, order: &mut Order, event: &Arc<Event>, follows_all: bool) {
+        if self.is_in_order() || event.command_type == CL_COMMAND_BARRIER {
+            if follows_all {
+                order.since_barrier.clear();
+            }
+            order.barrier = Some(Arc::downgrade(event));
+            return;
+        }
+        if follows_all {
+            order.since_barrier.clear();
+        } else if order.since_barrier.len() == order.since_barrier.capacity() {
+            order.since_barrier.retain(|earlier| earlier.strong_count() > 0);
+            order.since_barrier.reserve(order.since_barrier.len());
+        }
+        order.since_barrier.push(Arc::downgrade(event));
+    }
+
+    fn start(&self, event: Arc<Event>, submission: Submission) -> Result<Option<Arc<Event>>> {
+        if event.unblock() && !submission.blocking {
+            executor::submit(event.clone());
+        }
+        if submission.blocking {
+            let status = event.wait();
+            self.take_failure()?;
+            ensure!(status == CL_COMPLETE, status, "the command did not run, since an event that it waited for failed");
+        }
+        Ok(submission.wants_event.then_some(event))
+    }
+
+    pub fn finish(&self) -> Result {
+        self.ensure_on_host()?;
+        let pending: Events = lock(&self.order).all().filter_map(Weak::upgrade).collect();
+        for event in pending {
+            event.wait();
+        }
+        self.take_failure()
+    }
+
+    /// Returns the status of the failed command's event.
+    pub(crate) fn note_failure(&self, error: Error) -> i32 {
+        report(Some(&self.context), "a command failed", &error);
+        lock(&self.failure).insert(error).code()
+    }
+
+    fn take_failure(&self) -> Result {
+        lock(&self.failure).take().map_or(Ok(()), Err)
+    }
+}
