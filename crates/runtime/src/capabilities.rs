@@ -54,8 +54,13 @@ const EXTENSIONS: Extensions = Extensions::of(&[
 
 const DEVICE_ENQUEUE: &[Extension] = &[cl_khr_device_enqueue_local_arg_types, __opencl_c_device_enqueue];
 
+/// What every device has.
+pub fn common_extensions() -> Extensions {
+    EXTENSIONS.without(DEVICE_ENQUEUE)
+}
+
 pub fn extensions(device: &DeviceInfo) -> Extensions {
-    if device.device_enqueue { EXTENSIONS } else { EXTENSIONS.without(DEVICE_ENQUEUE) }
+    if device.device_enqueue { EXTENSIONS } else { common_extensions() }
 }
 
 /// The size of the largest type, `long16`, to which all memory is aligned.

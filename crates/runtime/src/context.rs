@@ -16,7 +16,7 @@ pub struct Context {
     identity: Identity,
     pub devices: Vec<Arc<LogicalDevice>>,
     /// As the application gave them.
-    pub properties: Vec<isize>,
+    pub properties: Vec<u64>,
     pub allocator: Arc<Allocator>,
     pub shared_memory: SharedMemory,
     notify: Option<Notify>,
@@ -27,7 +27,7 @@ object!(Context, "context", CL_INVALID_CONTEXT, |context| Some(context));
 
 impl Context {
     /// A device that is listed twice counts once.
-    pub fn new(listed: &[Arc<LogicalDevice>], properties: Vec<isize>, notify: Option<Notify>) -> Arc<Self> {
+    pub fn new(listed: &[Arc<LogicalDevice>], properties: Vec<u64>, notify: Option<Notify>) -> Arc<Self> {
         let first_mentions = listed.iter().enumerate().filter(|&(at, device)| position(listed, device) == Some(at));
         let devices: Vec<_> = first_mentions.map(|(_, device)| device.clone()).collect();
         Arc::new(Self {

@@ -10,7 +10,7 @@ use crate::device::{Arg, DeviceKernel, Extent};
 use crate::handle::{self, Identity, object};
 use crate::memory::MemoryKind;
 use crate::process::lock;
-use crate::program::Executable;
+use crate::program::{Executable, named_kernels};
 use crate::{LogicalDevice, Memory, Program, Queue, Result, Sampler, ensure, error, fail};
 
 pub struct Kernel {
@@ -74,8 +74,8 @@ impl fmt::Display for Subject<'_> {
 impl Kernel {
     pub fn named(program: &Arc<Program>, name: &str) -> Result<Arc<Self>> {
         let module = program.module()?;
-        let Some(index) = module.kernels.iter().position(|kernel| kernel.name == name) else {
-            let names: Vec<_> = module.kernels.iter().take(8).map(|kernel| &kernel.name).collect();
+        let Some((index, _)) = named_kernels(&module).find(|kernel| kernel.1 == name) else {
+            let names: Vec<_> = named_kernels(&module).take(8).map(|(_, name)| name).collect();
             fail!(CL_INVALID_KERNEL_NAME, "the program has no kernel `{name}`; its kernels include {names:?}");
         };
         Self::new(program, module, index)
@@ -83,7 +83,7 @@ impl Kernel {
 
     pub fn all(program: &Arc<Program>) -> Result<Vec<Arc<Self>>> {
         let module = program.module()?;
-        (0..module.kernels.len()).map(|index| Self::new(program, module.clone(), index)).collect()
+        named_kernels(&module).map(|(index, _)| Self::new(program, module.clone(), index)).collect()
     }
 
     fn new(program: &Arc<Program>, module: Arc<Module>, index: usize) -> Result<Arc<Self>> {
@@ -151,17 +151,17 @@ impl Kernel {
         })
     }
 
-    /// Checks what `clSetKernelArg` was given. `read` gives the value's bytes once their number is known to be right.
+    /// Checks what `clSetKernelArg` was given. `read` gives that many of the value's bytes, unless it is null.
     pub fn arg_value<'a>(
         &self,
         index: usize,
         size: usize,
-        read: impl FnOnce() -> Option<&'a [u8]>,
+        read: impl FnOnce(usize) -> Option<&'a [u8]>,
     ) -> Result<ArgValue> {
         let (kind, subject) = (self.param(index)?.kind, self.subject(index));
         let wanted = match kind {
             ParamKind::Pointer(Space::Local) => {
-                ensure!(read().is_none(), CL_INVALID_ARG_VALUE, "{subject}, which takes a size and a null value");
+                ensure!(read(0).is_none(), CL_INVALID_ARG_VALUE, "{subject}, which takes a size and a null value");
                 let allowed = size > 0 || crate::capabilities::VERSION >= (3, 1);
                 ensure!(allowed, CL_INVALID_ARG_SIZE, "{subject}, whose size cannot be 0");
                 return Ok(ArgValue::word(size as u64));
@@ -171,7 +171,7 @@ impl Kernel {
             _ => size_of::<usize>(),
         };
         ensure!(size == wanted, CL_INVALID_ARG_SIZE, "{subject}, which takes {wanted} bytes, but {size} were given");
-        let value = read();
+        let value = read(size);
         let given = || value.ok_or_else(|| error!(CL_INVALID_ARG_VALUE, "{subject}, but the value is null"));
         let handle = || value.map_or(0, word) as usize;
         let object = match kind {

@@ -80,8 +80,12 @@ const IMAGE_TYPES: &[ImageType] = &[
 ];
 
 impl ImageType {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        IMAGE_TYPES.iter()
+    }
+
     pub fn find(code: cl_mem_object_type, invalid: i32) -> Result<&'static Self> {
-        IMAGE_TYPES.iter().find(|ty| ty.code == code).ok_or_else(|| error!(invalid, "{code:#x} is not a type of image"))
+        Self::all().find(|ty| ty.code == code).ok_or_else(|| error!(invalid, "{code:#x} is not a type of image"))
     }
 
     pub fn has_slices(&self) -> bool {
@@ -138,6 +142,13 @@ impl ImageShape {
         let pixel = self.format.pixel_bytes();
         ensure!(row.is_multiple_of(pixel), code, "the row pitch {row} is not a multiple of a pixel's {pixel} bytes");
         ensure!(slice.is_multiple_of(row), code, "the slice pitch {slice} is not a multiple of the row pitch {row}");
+        // Kernels find a pixel within its slice by a 32-bit index.
+        let pixels = (row / pixel).saturating_mul(self.size[1]);
+        ensure!(
+            pixels < 1 << 31,
+            code,
+            "with the row pitch {row}, a slice spans {pixels} pixels, which is 2^31 or more"
+        );
         Ok(pitches)
     }
 

@@ -77,6 +77,12 @@ impl View {
         self.size = [self.bytes(), 1, 1];
     }
 
+    fn layers_as_rows(&mut self) {
+        if let [width, 1, layers] = self.size {
+            (self.size, self.pitches.row) = ([width, layers, 1], self.pitches.slice);
+        }
+    }
+
     fn is_short(&self) -> bool {
         self.bytes() + self.rows() * ROW_COST <= SHORT_BYTES
     }
@@ -140,6 +146,11 @@ impl Transfer {
 
     /// A read or a write. The application may name the very memory that an object uses, to bring it up to date.
     pub fn unchecked(mut to: View, mut from: View) -> Self {
+        if to.size != from.size {
+            // The layers of a 1D array are copied to or from the rows of another image.
+            to.layers_as_rows();
+            from.layers_as_rows();
+        }
         assert_eq!(to.size, from.size);
         if to.is_contiguous() && from.is_contiguous() {
             to.flatten();

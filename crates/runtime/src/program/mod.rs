@@ -96,6 +96,11 @@ impl Executable {
     }
 }
 
+/// The kernels that the application sees, with their indices. The others are blocks that kernels enqueue.
+pub fn named_kernels(module: &Module) -> impl Iterator<Item = (usize, &str)> {
+    module.kernels.iter().map(|kernel| &*kernel.name).enumerate().filter(|(_, name)| !name.starts_with("block."))
+}
+
 impl Program {
     pub fn new(context: Arc<Context>, devices: Vec<Arc<LogicalDevice>>, origin: Origin) -> Arc<Self> {
         let mut builds = vec![Build::new(CL_BUILD_NONE, ""); devices.len()];

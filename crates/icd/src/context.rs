@@ -1,0 +1,99 @@
+//! Contexts.
+
+use std::ffi::{CString, c_char, c_void};
+use std::sync::Arc;
+
+use opencl_sys::*;
+use weft_runtime::context::Notify;
+use weft_runtime::{Context, LogicalDevice, Platform, Result, ensure};
+
+use crate::device::devices_of_type;
+use crate::entry::{call, create, reference_counting};
+use crate::ffi::{Handle, In, Out, UserData, objects, required};
+use crate::info::*;
+use crate::platform::PLATFORM;
+
+type Callback = Option<extern "C" fn(*const c_char, *const c_void, usize, UserData)>;
+
+fn new_context(
+    properties: In<u64>,
+    callback: Callback,
+    data: UserData,
+    devices: impl FnOnce() -> Result<Vec<Arc<LogicalDevice>>>,
+) -> Result<Arc<Context>> {
+    let properties = properties.properties(CL_INVALID_PROPERTY, |name, value| {
+        match name as cl_context_properties {
+            CL_CONTEXT_PLATFORM => drop(Handle::<Platform>::from_raw(value as usize).get()?),
+            CL_CONTEXT_INTEROP_USER_SYNC => {
+                ensure!(
+                    value <= 1,
+                    CL_INVALID_PROPERTY,
+                    "CL_CONTEXT_INTEROP_USER_SYNC is {value}, not CL_TRUE or CL_FALSE"
+                );
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    })?;
+    data.check(callback)?;
+    let notify = callback.map(|callback| -> Notify {
+        Box::new(move |line| {
+            let line = CString::new(line.replace('\0', "")).unwrap_or_default();
+            callback(line.as_ptr(), std::ptr::null(), 0, data);
+        })
+    });
+    Ok(Context::new(&devices()?, properties, notify))
+}
+
+pub extern "C" fn clCreateContext(
+    properties: In<u64>,
+    count: cl_uint,
+    devices: In<Handle<LogicalDevice>>,
+    callback: Callback,
+    data: UserData,
+    code: Out<cl_int>,
+) -> Handle<Context> {
+    create(Handle::of(&PLATFORM), code, |_| {
+        new_context(properties, callback, data, || objects(devices.non_empty(count, "devices")?))
+    })
+}
+
+pub extern "C" fn clCreateContextFromType(
+    properties: In<u64>,
+    wanted: cl_device_type,
+    callback: Callback,
+    data: UserData,
+    code: Out<cl_int>,
+) -> Handle<Context> {
+    create(Handle::of(&PLATFORM), code, |platform| {
+        new_context(properties, callback, data, || devices_of_type(platform, wanted))
+    })
+}
+
+reference_counting!(Context, clRetainContext, clReleaseContext);
+
+pub extern "C" fn clGetContextInfo(
+    context: Handle<Context>,
+    name: cl_context_info,
+    room: usize,
+    value: Out<u8>,
+    size_out: Out<usize>,
+) -> cl_int {
+    Reply(room, value, size_out).query(context, |context| {
+        Ok(match name {
+            CL_CONTEXT_REFERENCE_COUNT => references(context),
+            CL_CONTEXT_NUM_DEVICES => uint(context.devices.len() as u32),
+            CL_CONTEXT_DEVICES => handles(&context.devices),
+            CL_CONTEXT_PROPERTIES => properties(&context.properties),
+            _ => return Err(unknown(name)),
+        })
+    })
+}
+
+pub extern "C" fn clSetContextDestructorCallback(
+    handle: Handle<Context>,
+    callback: Option<extern "C" fn(Handle<Context>, UserData)>,
+    data: UserData,
+) -> cl_int {
+    call(handle, |context| required(callback).map(|callback| context.destructors.add(move || callback(handle, data))))
+}

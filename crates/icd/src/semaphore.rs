@@ -1,0 +1,104 @@
+//! Semaphores.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use weft_runtime::semaphore::{Semaphore, Signal, Wait};
+use weft_runtime::{Context, LogicalDevice, Queue, Result, ensure, fail};
+
+use crate::entry::{Enqueue, EventList, EventOut, call, create, owned, reference_counting};
+use crate::ffi::{Handle, In, Out};
+use crate::info::*;
+
+pub extern "C" fn clCreateSemaphoreWithPropertiesKHR(
+    context: Handle<Context>,
+    list: In<u64>,
+    code: Out<cl_int>,
+) -> Handle<Semaphore> {
+    create(context, code, |context| {
+        list.read("sema_props")?;
+        let word = |index| list.at(index).unwrap_or_default();
+        let (mut typed, mut device, mut end) = (false, None, 0);
+        // The devices are a list within the list, so this is not made of pairs.
+        while word(end) != 0 {
+            let (name, value) = (word(end), word(end + 1));
+            end += 2;
+            match u32::try_from(name) {
+                Ok(CL_SEMAPHORE_TYPE_KHR) if !typed && value == CL_SEMAPHORE_TYPE_BINARY_KHR.into() => typed = true,
+                Ok(CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR) if device.is_none() => {
+                    ensure!(value != 0 && word(end) == 0, CL_INVALID_DEVICE, "a semaphore has exactly one device");
+                    device = Some(context.device_index(&Handle::<LogicalDevice>::from_raw(value as usize).get()?)?);
+                    end += 1;
+                }
+                _ => fail!(CL_INVALID_PROPERTY, "the property {name:#x} is unknown, repeated or cannot be {value:#x}"),
+            }
+        }
+        ensure!(typed, CL_INVALID_VALUE, "sema_props lacks CL_SEMAPHORE_TYPE_KHR");
+        let settled = device.is_some() || context.devices.len() == 1;
+        ensure!(settled, CL_INVALID_PROPERTY, "the context has several devices, but sema_props names none");
+        let device = context.devices[device.unwrap_or(0)].clone();
+        Ok(Semaphore::new(context.clone(), device, (0..=end).map(word).collect()))
+    })
+}
+
+reference_counting!(Semaphore, clRetainSemaphoreKHR, clReleaseSemaphoreKHR);
+
+fn semaphores(queue: &Queue, count: cl_uint, handles: In<Handle<Semaphore>>) -> Result<Vec<Arc<Semaphore>>> {
+    let usable = |&handle| {
+        let semaphore: Arc<Semaphore> = owned(queue, handle)?;
+        let same = Arc::ptr_eq(&semaphore.device, queue.device());
+        ensure!(same, CL_INVALID_COMMAND_QUEUE, "the semaphore is for another device than the queue");
+        Ok(semaphore)
+    };
+    handles.non_empty(count, "sema_objects")?.iter().map(usable).collect()
+}
+
+pub extern "C" fn clEnqueueSignalSemaphoresKHR(
+    queue: Handle<Queue>,
+    semaphore_count: cl_uint,
+    handles: In<Handle<Semaphore>>,
+    _payloads: In<u64>,
+    count: cl_uint,
+    list: EventList,
+    event: EventOut,
+) -> cl_int {
+    Enqueue::new(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, count, list, event)
+        .call(queue, |queue| semaphores(queue, semaphore_count, handles).map(Signal))
+}
+
+pub extern "C" fn clEnqueueWaitSemaphoresKHR(
+    queue: Handle<Queue>,
+    semaphore_count: cl_uint,
+    handles: In<Handle<Semaphore>>,
+    _payloads: In<u64>,
+    count: cl_uint,
+    list: EventList,
+    event: EventOut,
+) -> cl_int {
+    let enqueue = Enqueue::new(CL_COMMAND_SEMAPHORE_WAIT_KHR, count, list, event);
+    call(queue, |queue| {
+        let (semaphores, mut wait_list) = (semaphores(queue, semaphore_count, handles)?, enqueue.wait_list(queue)?);
+        wait_list.extend(semaphores.iter().filter_map(|semaphore| semaphore.take_signal()));
+        enqueue.submit_after(queue, Wait(semaphores), &wait_list)
+    })
+}
+
+pub extern "C" fn clGetSemaphoreInfoKHR(
+    semaphore: Handle<Semaphore>,
+    name: cl_semaphore_info_khr,
+    room: usize,
+    value: Out<u8>,
+    size_out: Out<usize>,
+) -> cl_int {
+    Reply(room, value, size_out).query(semaphore, |semaphore| {
+        Ok(match name {
+            CL_SEMAPHORE_CONTEXT_KHR => object(&semaphore.context),
+            CL_SEMAPHORE_REFERENCE_COUNT_KHR => references(semaphore),
+            CL_SEMAPHORE_PROPERTIES_KHR => properties(&semaphore.properties),
+            CL_SEMAPHORE_TYPE_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
+            CL_SEMAPHORE_PAYLOAD_KHR => ulong(semaphore.is_signalled().into()),
+            CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR => object(&semaphore.device),
+            _ => return Err(unknown(name)),
+        })
+    })
+}
