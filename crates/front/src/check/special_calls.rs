@@ -1,0 +1,152 @@
+//! Built-in functions that no list of overloads can describe.
+
+use weft_ir::{Op, Service, Space, eval};
+use weft_preprocess::{Extension, Loc};
+
+use super::Checker;
+use super::calls::Arguments;
+use super::conversions::{Purpose, encloses};
+use super::intrinsics::Intrinsic;
+use crate::tree::{Ex, Kind};
+use crate::types::{Qualified, Quals, Scalar, Type};
+
+#[derive(Clone, Copy)]
+pub enum Special<'a> {
+    /// `as_type`
+    Reinterpret(Type<'a>),
+    /// `convert_typeN`, with the name of the scalar conversion.
+    Convert(Type<'a>, &'a str),
+    Printf,
+    /// `to_global` and its kin.
+    ToSpace(Space),
+    /// `read_pipe` or `write_pipe`.
+    Packet,
+    Expect,
+    /// A hint that changes nothing.
+    Hint,
+    Float(Scalar, f64),
+    Intrinsic(Intrinsic),
+}
+
+pub fn find<'a>(name: &'a str, checker: &mut Checker<'a>) -> Option<Special<'a>> {
+    if let Some(ty) = name.strip_prefix("as_") {
+        let sized = ["size_t", "uintptr_t", "ptrdiff_t", "intptr_t"].iter().position(|&sized| sized == ty);
+        return Type::named(ty).or(sized.map(|index| [Type::ULONG, Type::LONG][index / 2])).map(Special::Reinterpret);
+    }
+    if let Some(rest) = name.strip_prefix("convert_") {
+        let (ty, suffix) = rest.split_at(rest.find('_').unwrap_or(rest.len()));
+        let ty = Type::named(ty)?;
+        let plain = match ty {
+            Type::Vector(scalar, _) => checker.arena.alloc_str(&["convert_", scalar.name(), suffix].concat()),
+            _ => name,
+        };
+        return (!checker.builtins(plain).is_empty()).then_some(Special::Convert(ty, plain));
+    }
+    let has_generic = checker.default_space() == Space::Generic;
+    Some(match name {
+        "printf" => Special::Printf,
+        "to_global" if has_generic => Special::ToSpace(Space::Global),
+        "to_local" if has_generic => Special::ToSpace(Space::Local),
+        "to_private" if has_generic => Special::ToSpace(Space::Private),
+        "read_pipe" | "write_pipe" if checker.has(Extension::__opencl_c_pipes) => Special::Packet,
+        "__builtin_expect" => Special::Expect,
+        "__builtin_assume" | "__builtin_unreachable" | "__builtin_prefetch" => Special::Hint,
+        "__builtin_inff" | "__builtin_huge_valf" => Special::Float(Scalar::Float, f64::INFINITY),
+        "__builtin_inf" | "__builtin_huge_val" => Special::Float(Scalar::Double, f64::INFINITY),
+        "__builtin_nanf" => Special::Float(Scalar::Float, f64::NAN),
+        "__builtin_nan" => Special::Float(Scalar::Double, f64::NAN),
+        _ => Special::Intrinsic(Intrinsic::named(name.strip_prefix("__weft_").filter(|_| checker.is_library())?)?),
+    })
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn special_call(&mut self, special: Special<'a>, name: &'a str, args: &[Ex<'a>], loc: Loc) -> Ex<'a> {
+        let wanted = match special {
+            Special::Reinterpret(_) | Special::Convert(..) | Special::ToSpace(_) => 1,
+            Special::Printf => args.len().max(1),
+            Special::Packet if args.len() != 4 => 2,
+            Special::Expect => 2,
+            _ => args.len(),
+        };
+        if !self.check_count(name, wanted, args.len(), loc, Loc::NONE) {
+            return self.invalid(loc);
+        }
+        match special {
+            Special::Reinterpret(ty) => self.reinterpret(args[0], ty, loc),
+            Special::Convert(ty, _) if args[0].ty.lanes() != ty.lanes() => {
+                let help = match args[0].ty.element().zip(ty.element()) {
+                    Some((_, scalar)) => format!("use `convert_{}`", Type::lanes_of(scalar, args[0].ty.lanes())),
+                    None => "it converts scalars and vectors".into(),
+                };
+                self.reject_with(
+                    loc,
+                    format!("`{name}` cannot convert `{}`: the numbers of elements differ", args[0].ty),
+                    help,
+                )
+            }
+            Special::Convert(_, plain) => self.call_by_name(plain, &[], args, loc),
+            Special::Printf => self.printf(args[0], &args[1..], loc),
+            Special::ToSpace(space) => self.to_space(name, args[0], space, loc),
+            Special::Packet => self.packet(name, args, loc),
+            Special::Expect => {
+                let is_bool = args[0].ty == Type::BOOL || matches!(args[0].kind, Kind::Compare(..));
+                let value =
+                    if is_bool { args[0] } else { self.coerce(args[0], Type::LONG, Purpose::Argument(0, name)) };
+                match self.try_integer(args[1]) {
+                    Some(expected) => self.node(Kind::Expect(value, expected != 0), value.ty, loc),
+                    None => value,
+                }
+            }
+            Special::Hint => self.literal(0, Type::Void, loc),
+            Special::Float(scalar, value) => {
+                self.literal(eval::from_f64(scalar.ir(), value), Type::Scalar(scalar), loc)
+            }
+            Special::Intrinsic(intrinsic) => self.intrinsic(intrinsic, name, args, loc),
+        }
+    }
+
+    fn printf(&mut self, format: Ex<'a>, args: &[Ex<'a>], loc: Loc) -> Ex<'a> {
+        let text = Qualified::from(Type::CHAR).with(Quals { is_const: true, ..Quals::of(Space::Constant) });
+        let format = self.coerce(format, self.pointer_to(text), Purpose::Argument(0, "printf"));
+        if let Some(arg) = args.iter().find(|arg| arg.ty.element().is_none() && arg.ty.pointee().is_none()) {
+            return self
+                .reject(arg.loc, format!("`printf` prints scalars, vectors and pointers, but this is `{}`", arg.ty));
+        }
+        let pointer = self.pointer_to(Qualified::from(Type::ULONG).with(Quals::of(Space::Private)));
+        let words = self.node(Kind::Words(self.list(args)), pointer, loc);
+        let status = self.node(Kind::Op(Op::Service(Service::Printf), self.list(&[format, words])), Type::LONG, loc);
+        self.convert(status, Type::INT)
+    }
+
+    fn to_space(&mut self, name: &str, pointer: Ex<'a>, space: Space, loc: Loc) -> Ex<'a> {
+        let Some(&target) = pointer.ty.pointee().filter(|target| encloses(Space::Generic, target.quals.space())) else {
+            return self.reject(loc, format!("`{name}` needs a generic pointer, but gets `{}`", pointer.ty));
+        };
+        let [generic, named] = [Space::Generic, space]
+            .map(|space| self.pointer_to(Qualified { quals: Quals::of(space).with(target.quals), ..target }));
+        let pointer = self.convert(pointer, generic);
+        self.with_temporary(pointer, |checker, pointer| {
+            let is_there = checker.node(Kind::Op(Op::InSpace(space), checker.list(&[pointer])), Type::BOOL, loc);
+            let (there, null) = (checker.convert(pointer, named), checker.literal(0, named, loc));
+            checker.node(Kind::Conditional(is_there, there, null), named, loc)
+        })
+    }
+
+    /// The library's `read_pipe` and `write_pipe` also take the packet's size and alignment.
+    fn packet(&mut self, name: &'a str, args: &[Ex<'a>], loc: Loc) -> Ex<'a> {
+        let (pipe, pointer) = (args[0], args[args.len() - 1]);
+        let Type::Pipe(packet, _) = pipe.ty else {
+            return self.reject(pipe.loc, format!("argument 1 of `{name}` must be a pipe, but is `{}`", pipe.ty));
+        };
+        if !pointer.ty.pointee().is_some_and(|target| target.ty.is_compatible(packet.ty)) {
+            return self.reject(
+                pointer.loc,
+                format!("this pipe holds `{}`, but the packet is behind `{}`", packet.ty, pointer.ty),
+            );
+        }
+        let facts =
+            [packet.ty.size().unwrap_or(0), packet.align().into()].map(|fact| self.literal(fact, Type::UINT, loc));
+        let args: Arguments = args.iter().copied().chain(facts).collect();
+        self.call_by_name(name, &[], &args, loc)
+    }
+}

@@ -1,0 +1,163 @@
+//! From the typed tree to the IR.
+//!
+//! A scalar or a vector becomes one value for each lane. Structs and arrays stay in memory: a call passes a pointer to
+//! a private copy, and a pointer to room for the result comes first.
+
+mod calls;
+mod conditions;
+mod constants;
+mod conversions;
+mod expressions;
+mod kernels;
+mod places;
+mod statements;
+
+use rustc_hash::FxHashMap;
+use weft_ir::variables::Variables;
+use weft_ir::{self as ir, Block, Builder, EntityRef, EntitySet, FileId, Flags, FuncId, Linkage, Module, Space, Span};
+use weft_preprocess::{Loc, Sources};
+
+use crate::tree::{Body, Function, Label};
+use crate::types::Type;
+use places::{Address, Place};
+
+/// The module in the making. The checker adds its variables, and lowering its functions.
+pub struct Unit<'a> {
+    pub module: Module,
+    /// Absent where instructions get no spans.
+    sources: Option<&'a Sources>,
+    float_flags: Flags,
+    /// Functions that are declared in the module, and still need their bodies.
+    pending: Vec<&'a Function<'a>>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(sources: Option<&'a Sources>, fast_math: bool) -> Self {
+        let float_flags = if fast_math { Flags::FAST_MATH } else { Flags::empty() };
+        Self { module: Module::default(), sources, float_flags, pending: Vec::new() }
+    }
+
+    /// Lowers those `definitions` that other units or the host can call, and all that they reach.
+    pub fn finish(mut self, definitions: &[&'a Function<'a>], non_uniform_groups: bool) -> Module {
+        for &function in definitions {
+            let traits = function.traits.get();
+            if traits.is_kernel {
+                self.kernel(function, non_uniform_groups);
+            } else if !traits.is_static && (traits.is_wanted_outside || traits.is_builtin) {
+                self.function_id(function);
+            }
+        }
+        while let Some(function) = self.pending.pop() {
+            let (id, body) = (self.function_id(function), function.body.get().expect("pending functions have bodies"));
+            self.define(id, function, |lowerer| lowerer.bind_params(function, body));
+        }
+        for name in self.sources.map_or(&[][..], Sources::file_names) {
+            self.module.files.push(name.clone());
+        }
+        self.module
+    }
+
+    fn function_id(&mut self, function: &'a Function<'a>) -> FuncId {
+        if let Some(id) = function.id.get() {
+            return id;
+        }
+        let (signature, traits) = (function.signature.get(), function.traits.get());
+        let private = ir::Type::ptr(Space::Private);
+        let hidden = usize::from(signature.returns.is_aggregate()) + usize::from(traits.is_block);
+        let mut params = vec![private; hidden];
+        for param in signature.params {
+            params.extend(std::iter::repeat_n(param.ty.ty.lane().unwrap_or(private), param.ty.ty.lanes().into()));
+        }
+        let mut declaration =
+            ir::Function::new(function.symbol(), linkage(function), &params, &lanes(signature.returns));
+        declaration.inlining = traits.inlining;
+        let id = self.module.functions.push(declaration);
+        function.id.set(Some(id));
+        self.pending.extend(function.body.get().map(|_| function));
+        id
+    }
+
+    /// Gives the declaration `id` the body of `function`, after `bind` has given the parameters their places.
+    fn define(&mut self, id: FuncId, function: &'a Function<'a>, bind: impl FnOnce(&mut Lowerer<'a, '_>)) {
+        let body: &Body = function.body.get().expect("only definitions are lowered");
+        self.build(id, |lowerer| {
+            lowerer.at(function.loc.get());
+            bind(lowerer);
+            lowerer.statements(body.statements);
+            // Falling off the end is valid as long as the caller ignores the result.
+            let zeros = lowerer.zeros(function.signature.get().returns);
+            lowerer.b.ret(&zeros);
+        });
+    }
+
+    fn build(&mut self, id: FuncId, body: impl FnOnce(&mut Lowerer<'a, '_>)) {
+        let mut function = self.module.functions[id].clone();
+        let mut lowerer = Lowerer::new(self, &mut function);
+        body(&mut lowerer);
+        let Lowerer { variables, .. } = lowerer;
+        variables.finish(&mut function);
+        self.module.functions[id] = function;
+    }
+}
+
+fn linkage(function: &Function) -> Linkage {
+    let traits = function.traits.get();
+    match function.body.get() {
+        None => Linkage::Import,
+        Some(_) if traits.is_kernel => Linkage::Export,
+        Some(_) if traits.is_static => Linkage::Internal,
+        Some(_) if traits.is_inline && !traits.is_builtin => Linkage::Shared,
+        Some(_) => Linkage::Export,
+    }
+}
+
+/// The types of the values that stand for one of `ty`.
+fn lanes(ty: Type) -> smallvec::SmallVec<[ir::Type; 4]> {
+    ty.lane().into_iter().flat_map(|lane| std::iter::repeat_n(lane, ty.lanes().into())).collect()
+}
+
+/// Lowers one function.
+struct Lowerer<'a, 'f> {
+    unit: &'f mut Unit<'a>,
+    b: Builder<'f>,
+    variables: Variables,
+    /// Where each private variable lives, by its number.
+    storage: FxHashMap<u32, Place>,
+    labels: FxHashMap<Label, Block>,
+    /// The blocks that some condition can lead to.
+    entered: EntitySet<Block>,
+    /// The targets of the assignments being lowered.
+    targets: Vec<Place>,
+    /// Where a struct result goes.
+    result: Option<Address>,
+}
+
+impl<'a, 'f> Lowerer<'a, 'f> {
+    fn new(unit: &'f mut Unit<'a>, function: &'f mut ir::Function) -> Self {
+        let (variables, storage, labels, entered, targets, result) = Default::default();
+        let b = Builder::new(function, ir::Function::ENTRY);
+        Self { unit, b, variables, storage, labels, entered, targets, result }
+    }
+
+    /// Makes `loc` the place of the next instructions.
+    fn at(&mut self, loc: Loc) {
+        if let Some(sources) = self.unit.sources {
+            let place = sources.place(loc);
+            self.b.span = Span { file: FileId::new(place.file as usize), line: place.line, column: place.column };
+        }
+    }
+
+    fn block(&mut self) -> Block {
+        self.b.function.add_block()
+    }
+
+    /// Ends the current block with a jump to `block`, and goes on there.
+    fn fall_into(&mut self, block: Block) {
+        self.b.jump(block);
+        self.b.block = block;
+    }
+
+    fn zeros(&mut self, ty: Type) -> ir::Args {
+        lanes(ty).into_iter().map(|lane| self.b.int(lane, 0)).collect()
+    }
+}
