@@ -1,0 +1,92 @@
+// The float functions that trade accuracy for speed.
+//
+// `half_` functions take the 8192 ulp that they are allowed. The relaxed and `native_` ones stay near the 20 bits that
+// programs written for GPUs count on. A function with no relaxed form is already about as quick as its bound permits.
+
+ELEMENTWISE float __relaxed_exp(float x) { return exp2(x * LOG2_E); }
+ELEMENTWISE float __relaxed_exp10(float x) { return exp2(x * LOG2_10); }
+
+// The error grows with the angle, but the result stays bounded.
+ELEMENTWISE float __relaxed_sin(float x) {
+    float r = sinpi_rest(x * INVERSE_PI);
+    return r * sinpi_factor(r * r);
+}
+
+ELEMENTWISE float __relaxed_cos(float x) { return cos_of_turns(x * (INVERSE_PI / 2)); }
+ELEMENTWISE float __relaxed_tan(float x) { return __relaxed_sin(x) / __relaxed_cos(x); }
+
+ELEMENTWISE float __relaxed_sincos(float x, float *cosine) {
+    *cosine = __relaxed_cos(x);
+    return __relaxed_sin(x);
+}
+
+static float quick_log2(float x) {
+    Split parts = split(x, LOG_CUT);
+    return muladd(quick_log2_factor(parts.fraction), parts.fraction, parts.exponent);
+}
+
+ELEMENTWISE float __relaxed_powr(float x, float y) { return exp2(y * quick_log2(x)); }
+
+ELEMENTWISE float __relaxed_pow(float x, float y) {
+    if (y == 2) return x * x;
+    float result = __relaxed_powr(fabs(x), y);
+    if (RARE(!(x > 0))) result = y == 0 ? 1 : is_odd(y) ? copysign(result, x) : result;
+    return result;
+}
+
+ELEMENTWISE float __relaxed_pown(float x, int n) {
+    if (n == 2) return x * x;
+    return n == 0 ? 1 : signed_if_odd(__relaxed_powr(fabs(x), n), x, n);
+}
+
+ELEMENTWISE float __relaxed_rootn(float x, int n) { return signed_if_odd(exp2(quick_log2(fabs(x)) / n), x, n); }
+
+ELEMENTWISE float native_sin(float x) { return __relaxed_sin(x); }
+ELEMENTWISE float native_cos(float x) { return __relaxed_cos(x); }
+ELEMENTWISE float native_tan(float x) { return __relaxed_tan(x); }
+ELEMENTWISE float native_exp(float x) { return __relaxed_exp(x); }
+ELEMENTWISE float native_exp2(float x) { return exp2(x); }
+ELEMENTWISE float native_exp10(float x) { return __relaxed_exp10(x); }
+ELEMENTWISE float native_log(float x) { return quick_log2(x) * LN2; }
+ELEMENTWISE float native_log2(float x) { return quick_log2(x); }
+ELEMENTWISE float native_log10(float x) { return quick_log2(x) * LOG10_2; }
+ELEMENTWISE float native_powr(float x, float y) { return __relaxed_powr(x, y); }
+ELEMENTWISE float native_divide(float x, float y) { return x / y; }
+ELEMENTWISE float native_recip(float x) { return 1 / x; }
+ELEMENTWISE float native_sqrt(float x) { return sqrt(x); }
+ELEMENTWISE float native_rsqrt(float x) { return rsqrt(x); }
+
+ELEMENTWISE float half_exp2(float x) {
+    Exponent e = nearest_integer(x);
+    return scaled(rough_exp2_near_zero(x - e.n), e);
+}
+
+ELEMENTWISE float half_exp(float x) { return half_exp2(x * LOG2_E); }
+ELEMENTWISE float half_exp10(float x) { return half_exp2(x * LOG2_10); }
+
+ELEMENTWISE float half_log2(float x) {
+    Split parts = split(x, LOG_CUT);
+    return muladd(rough_log2_factor(parts.fraction), parts.fraction, parts.exponent);
+}
+
+ELEMENTWISE float half_log(float x) { return half_log2(x) * LN2; }
+ELEMENTWISE float half_log10(float x) { return half_log2(x) * LOG10_2; }
+ELEMENTWISE float half_powr(float x, float y) { return half_exp2(y * quick_log2(x)); }
+
+ELEMENTWISE float half_sin(float x) {
+    Angle angle = half_turns(x, false);
+    return odd_series(negated_if_odd(angle.rest, angle.count), rough_sin_tail(angle.rest * angle.rest));
+}
+
+// The rough polynomial would miss cos(0) = 1, which must be exact.
+ELEMENTWISE float half_cos(float x) { return wide_sine(half_turns(x, true)); }
+
+ELEMENTWISE float half_tan(float x) { return slope_of(direction(quarter_turns(x))); }
+ELEMENTWISE float half_rsqrt(float x) { return __weft_rsqrtestimate(x); }
+ELEMENTWISE float half_sqrt(float x) {
+    return __weft_has_fineestimates() ? __weft_recipestimate(__weft_rsqrtestimate(x)) : sqrt(x);
+}
+
+// A coarse estimate is zero for the largest numbers whose reciprocals are still normal.
+ELEMENTWISE float half_recip(float x) { return __weft_has_fineestimates() ? __weft_recipestimate(x) : 1 / x; }
+ELEMENTWISE float half_divide(float x, float y) { return x / y; }

@@ -1,0 +1,43 @@
+// Square and cube roots.
+
+ELEMENTWISE real sqrt(real x) { return __weft_sqrt(x); }
+
+ELEMENTWISE real rsqrt(real x) {
+    bool fine = __weft_has_fineestimates();
+    real estimate = __weft_rsqrtestimate((float)x);
+    real miss = fused(-(x * estimate), estimate, 1);
+    real result = muladd(estimate * (fine ? fine_rsqrt_tail(miss) : coarse_rsqrt_tail(miss)), miss, estimate);
+    // A fine estimate covers all floats, and is already right for the zeros and infinities that spoil its refinement.
+    if (REAL_BITS == 32 && fine) return miss == miss ? result : estimate;
+    if (RARE(!(fabs(miss) < (fine ? 0x1.6p-13f : 0x1p-10f)))) result = 1 / sqrt(x);
+    return result;
+}
+
+ELEMENTWISE real hypot(real x, real y) {
+    real square = muladd(x, x, y * y), result = sqrt(square);
+    if (RARE(outside(square, SMALLEST_NORMAL * 16, INFINITE))) {
+        int shift = square < 1 ? BIAS * 3 / 4 : -BIAS * 3 / 4;
+        real a = x * power_of_two(shift), b = y * power_of_two(shift);
+        result = sqrt(muladd(a, a, b * b)) * power_of_two(-shift);
+        result = (fabs(x) == INFINITE) | (fabs(y) == INFINITE) ? INFINITE : result;
+    }
+    return result;
+}
+
+// Within 3.5% of a^(-1/3), because a number's bits are nearly its logarithm. The offset centres the error.
+static real inverse_cbrt_estimate(real a) {
+    float offset = (BIAS * 4 / 3.0f - 0.0662f) * (1 << (FRACTION_BITS + 32 - REAL_BITS));
+    int high_bits = (int)(as_word(a) >> (REAL_BITS - 32));
+    return as_real((word)(uint)(int)__weft_muladd((float)high_bits, -1 / 3.0f, offset) << (REAL_BITS - 32));
+}
+
+ELEMENTWISE real cbrt(real x) {
+    real a = fabs(x), inverse = inverse_cbrt_estimate(a);
+    if (RARE(a < SMALLEST_NORMAL))
+        inverse = inverse_cbrt_estimate(a * power_of_two(DENORMAL_SHIFT)) * power_of_two(DENORMAL_SHIFT / 3);
+    inverse *= inverse_cbrt_near_one(muladd(-(a * inverse), inverse * inverse, 1));
+    // The root is `root * (1 - miss)^(-2/3)`, which also takes back most of the rounding in `root`.
+    real root = a * inverse * inverse, miss = fused(-root, inverse, 1);
+    real slope = BY_TYPE(ONE * 2 / 3, muladd(miss, ONE * 5 / 9, ONE * 2 / 3));
+    return a == INFINITE ? x : copysign(muladd(root * slope, miss, root), x);
+}
