@@ -37,7 +37,7 @@ static Split split(real x, real cut) {
 // log(1 + f), for a fraction split at LOG_CUT.
 static real log_near_one(real f) {
 #if REAL_BITS == 32
-    return muladd(log_tail(f), f * f, f);
+    return fused(log_tail(f), f * f, f);
 #else
     // The series in s is a third as long. Writing its first term 2 s as f - s f hides the rounding of s.
     real s = f / (f + 2), z = s * s;

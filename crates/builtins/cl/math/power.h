@@ -42,10 +42,29 @@ static real long_power_of_magnitude(real x, Long y) {
 
 static bool is_odd(real y) { return (trunc(y) == y) & (trunc(y * 0.5f) != y * 0.5f); }
 
+// Below this size, a whole exponent costs less than an ulp for each factor.
+#define FEW_FACTORS 16
+
+// x^n as a product, unless that leaves the normal range before it is inverted. Most exponents in programs are small,
+// whole and constant, and then nothing but the multiplications is left.
+static bool multiply_out(real x, int n, real *result) {
+    uint count = __weft_abs(n);
+    real square = x * x, fourth = square * square, product = count & 1 ? x : ONE;
+    product = count & 2 ? product * square : product;
+    product = count & 4 ? product * fourth : product;
+    product = count & 8 ? product * (fourth * fourth) : product;
+    *result = product;
+    if (n >= 0) return true;
+    *result = 1 / product;
+    return !is_abnormal(product);
+}
+
+static bool is_small_integer(real y) { return (trunc(y) == y) & (fabs(y) < FEW_FACTORS); }
+
 ELEMENTWISE real pow(real x, real y) {
-    // Squares are by far the commonest powers, and with a constant exponent nothing else is left.
-    if (y == 2) return x * x;
-    real result = power_of_magnitude(x, y);
+    real result;
+    if (is_small_integer(y) && multiply_out(x, (int)y, &result)) return result;
+    result = power_of_magnitude(x, y);
     if (RARE(has_sign(x) | (result != result))) {
         result = (y == 0) | (x == 1) | ((x == -1) & (fabs(y) == INFINITE)) ? ONE : result;
         result = is_odd(y) ? copysign(result, x) : result;
@@ -66,9 +85,10 @@ static real signed_if_odd(real magnitude, real x, int n) {
 }
 
 ELEMENTWISE real pown(real x, int n) {
-    if (n == 2) return x * x;
-    real result = signed_if_odd(long_power_of_magnitude(x, long_integer(n)), x, n);
-    return n == 0 ? ONE : result;
+    real result;
+    if (RARE(!multiply_out(x, n, &result) | ((uint)__weft_abs(n) >= FEW_FACTORS)))
+        result = signed_if_odd(long_power_of_magnitude(x, long_integer(n)), x, n);
+    return result;
 }
 
 ELEMENTWISE real rootn(real x, int n) {

@@ -1,7 +1,8 @@
 // The float functions that trade accuracy for speed.
 //
 // `half_` functions take the 8192 ulp that they are allowed. The relaxed and `native_` ones stay near the 20 bits that
-// programs written for GPUs count on. A function with no relaxed form is already about as quick as its bound permits.
+// programs written for GPUs count on, apart from the native square roots and divisions, which are the processor's own
+// estimates. A function with no relaxed form is the same in both modes.
 
 ELEMENTWISE float __relaxed_exp(float x) { return exp2(x * LOG2_E); }
 ELEMENTWISE float __relaxed_exp10(float x) { return exp2(x * LOG2_10); }
@@ -28,15 +29,11 @@ static float quick_log2(float x) {
 ELEMENTWISE float __relaxed_powr(float x, float y) { return exp2(y * quick_log2(x)); }
 
 ELEMENTWISE float __relaxed_pow(float x, float y) {
-    if (y == 2) return x * x;
-    float result = __relaxed_powr(fabs(x), y);
-    if (RARE(!(x > 0))) result = y == 0 ? 1 : is_odd(y) ? copysign(result, x) : result;
+    float result;
+    if (is_small_integer(y) && multiply_out(x, (int)y, &result)) return result;
+    result = __relaxed_powr(fabs(x), y);
+    if (RARE(has_sign(x))) result = is_odd(y) ? -result : result;
     return result;
-}
-
-ELEMENTWISE float __relaxed_pown(float x, int n) {
-    if (n == 2) return x * x;
-    return n == 0 ? 1 : signed_if_odd(__relaxed_powr(fabs(x), n), x, n);
 }
 
 ELEMENTWISE float __relaxed_rootn(float x, int n) { return signed_if_odd(exp2(quick_log2(fabs(x)) / n), x, n); }
@@ -51,10 +48,6 @@ ELEMENTWISE float native_log(float x) { return quick_log2(x) * LN2; }
 ELEMENTWISE float native_log2(float x) { return quick_log2(x); }
 ELEMENTWISE float native_log10(float x) { return quick_log2(x) * LOG10_2; }
 ELEMENTWISE float native_powr(float x, float y) { return __relaxed_powr(x, y); }
-ELEMENTWISE float native_divide(float x, float y) { return x / y; }
-ELEMENTWISE float native_recip(float x) { return 1 / x; }
-ELEMENTWISE float native_sqrt(float x) { return sqrt(x); }
-ELEMENTWISE float native_rsqrt(float x) { return rsqrt(x); }
 
 ELEMENTWISE float half_exp2(float x) {
     Exponent e = nearest_integer(x);
@@ -89,4 +82,9 @@ ELEMENTWISE float half_sqrt(float x) {
 
 // A coarse estimate is zero for the largest numbers whose reciprocals are still normal.
 ELEMENTWISE float half_recip(float x) { return __weft_has_fineestimates() ? __weft_recipestimate(x) : 1 / x; }
-ELEMENTWISE float half_divide(float x, float y) { return x / y; }
+ELEMENTWISE float half_divide(float x, float y) { return __weft_has_fineestimates() ? x * half_recip(y) : x / y; }
+
+ELEMENTWISE float native_rsqrt(float x) { return half_rsqrt(x); }
+ELEMENTWISE float native_sqrt(float x) { return half_sqrt(x); }
+ELEMENTWISE float native_recip(float x) { return __weft_recipestimate(x); }
+ELEMENTWISE float native_divide(float x, float y) { return x * native_recip(y); }
