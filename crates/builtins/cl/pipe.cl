@@ -22,9 +22,10 @@ typedef struct __attribute__((aligned(256))) {
 
 #define PIPE(p) ((global Pipe *)__weft_bits(p))
 
-// A reservation has its first slot in the low word, and one more than its packets in the high one. Zero is none.
-static ulong reservation(uint slot, uint count) { return upsample(count + 1, slot); }
-static uint packets_of(ulong reserved) { return reserved == 0 ? 0 : (reserved >> 32) - 1; }
+// A reservation has its first slot in the low word, and the number of its packets in the high one.
+#define NONE __weft_bits(CLK_NULL_RESERVE_ID)
+static ulong reservation(uint slot, uint count) { return upsample(count, slot); }
+static uint packets_of(ulong reserved) { return reserved == NONE ? 0 : reserved >> 32; }
 
 static uint slot_after(global Pipe *ring, ulong reserved, uint index) {
     ulong slot = (ulong)(uint)reserved + index;
@@ -40,7 +41,7 @@ static ulong reserve_alone(global Pipe *ring, Side side, ulong count) {
     ulong first = __weft_atomic_load(reserved, RELAXED, DEVICE);
     for (;;) {
         ulong limit = side == READER ? handed_over(ring, WRITER) : handed_over(ring, READER) + ring->capacity;
-        if (first + count > limit) return 0;
+        if (first + count > limit) return NONE;
         ulong seen = __weft_atomic_compareexchange(reserved, first, first + count, ACQ_REL, DEVICE);
         if (seen == first) return reservation(first % ring->capacity, count);
         first = seen;
@@ -51,10 +52,10 @@ static ulong reserve_alone(global Pipe *ring, Side side, ulong count) {
 static ulong reserve(global Pipe *ring, Side side, uint count) {
     ulong through_mine = sub_group_non_uniform_scan_inclusive_add((ulong)count);
     uint last = last_of(active_items());
-    ulong shared = 0;
+    ulong shared = NONE;
     if (get_sub_group_local_id() == last) shared = reserve_alone(ring, side, through_mine);
     shared = sub_group_shuffle(shared, last);
-    if (shared == 0) return reserve_alone(ring, side, count);
+    if (shared == NONE) return reserve_alone(ring, side, count);
     return reservation(slot_after(ring, shared, through_mine - count), count);
 }
 
@@ -115,7 +116,7 @@ static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment)
 
 #define TOGETHER(group, place, verb, side) \
     SINCE(200) reserve_id_t group##_reserve_##verb##_pipe(verb##_only pipe uchar p, uint count) { \
-        ulong reserved = 0; \
+        ulong reserved = NONE; \
         if (place == 0) reserved = reserve_alone(PIPE(p), side, count); \
         return __weft_opaque(reserve_id_t, group##_broadcast(reserved, 0u)); \
     } \
@@ -127,4 +128,4 @@ static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment)
 END_OF_PIPE(read, READER, , own, packet)
 END_OF_PIPE(write, WRITER, const, packet, own)
 
-SINCE(200) bool is_valid_reserve_id(reserve_id_t id) { return __weft_bits(id) != 0; }
+SINCE(200) bool is_valid_reserve_id(reserve_id_t id) { return __weft_bits(id) != NONE; }
