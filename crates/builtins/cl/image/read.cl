@@ -10,20 +10,16 @@
 
 static uint4 load_words(Image image, Image level, int3 at) {
     const global uchar *p = address_of(image, level, at);
-    const global ushort *shorts = (const global ushort *)p;
-    const global uint *words = (const global uint *)p;
     switch (pixel_bytes(image)) {
     case 1: return p[0];
-    case 2: return shorts[0];
+    case 2: return *(const global ushort *)p;
     case 3: return p[0] | p[1] << 8 | p[2] << 16;
-    case 4: return words[0];
-    case 6: return (uint4)(upsample(shorts[1], shorts[0]), shorts[2], 0, 0);
+    case 4: return *(const global uint *)p;
     case 8: {
         ulong both = *(const global ulong *)p;
         return (uint4)((uint)both, (uint)(both >> 32), 0, 0);
     }
-    case 12: return (uint4)(vload3(0, words), 0);
-    default: return vload4(0, words);
+    default: return vload4(0, (const global uint *)p);
     }
 }
 

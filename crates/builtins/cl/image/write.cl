@@ -47,9 +47,7 @@ static void store(Image image, Image level, int3 at, int3 axes, uint4 channels) 
     case 2: *(global ushort *)p = words.x; break;
     case 3: vstore3(convert_uchar3(channels.xyz), 0, p); break;
     case 4: *(global uint *)p = words.x; break;
-    case 6: vstore3(convert_ushort3((uint3)(words.x, words.x >> 16, words.y)), 0, (global ushort *)p); break;
     case 8: *(global ulong *)p = upsample(words.y, words.x); break;
-    case 12: vstore3(words.xyz, 0, (global uint *)p); break;
     default: vstore4(words, 0, (global uint *)p);
     }
 }
