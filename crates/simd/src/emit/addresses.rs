@@ -1,0 +1,277 @@
+//! Finds the cheapest way to name the address of each lane.
+
+use smallvec::SmallVec;
+use weft_ir::{Args, BinaryOp, CastOp, Memory, Op, Space, Type, Value};
+
+use super::{Emitter, Part};
+use crate::analysis::shape::{Shape, Step, linear_step};
+
+/// How far an address is followed back through arithmetic.
+const DEPTH: u32 = 8;
+
+/// Each lane's address is `base + index * scale`.
+#[derive(Clone, Copy)]
+pub(super) struct Indexed {
+    pub base: Value,
+    pub index: Value,
+    pub scale: u8,
+}
+
+/// An address as a pointer plus a sum of 64-bit values with constant factors.
+pub(super) struct Sum {
+    pub root: Value,
+    pub terms: SmallVec<[(Value, i64); 4]>,
+}
+
+impl Emitter<'_, '_, '_> {
+    /// Whether only this thread uses the memory, which also has [`crate::abi::PADDING`] around it.
+    pub(super) fn is_owned(&self, pointer: Value) -> bool {
+        matches!(self.source[pointer].ty.space(), Some(Space::Local | Space::Private))
+    }
+
+    fn is_small(&self, pointer: Value) -> bool {
+        self.context.small_objects || self.source[pointer].ty.space() == Some(Space::Local)
+    }
+
+    /// The steps of an address between the lanes that use it.
+    ///
+    /// These may be known where its shape has none. A 32-bit index that wraps round between two lanes would put them
+    /// 4 GiB apart, so in a small object it does not.
+    pub(super) fn address_shape(&self, pointer: Value) -> Shape {
+        let depth = if self.is_small(pointer) { DEPTH } else { 0 };
+        let step = |axis| self.address_step(pointer, axis, depth);
+        self.layout.shape(step(|shape| shape.lane), step(|shape| shape.row))
+    }
+
+    fn address_step(&self, value: Value, axis: fn(Shape) -> Step, depth: u32) -> Step {
+        let inst = &self.source[value];
+        match (axis(self.shape(value)), inst.op) {
+            (Some(step), _) => Some(step),
+            (None, Op::Cast(CastOp::SExt | CastOp::ZExt)) if depth > 0 && self.source[inst.args[0]].ty == Type::I32 => {
+                axis(self.shape(inst.args[0])).filter(|step| step.unsigned_abs() < 1 << 22)
+            }
+            (
+                None,
+                Op::PtrAdd
+                | Op::Cast(CastOp::Space)
+                | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl),
+            ) if depth > 0 => {
+                let steps: SmallVec<[Step; 2]> =
+                    inst.args.iter().map(|&arg| self.address_step(arg, axis, depth - 1)).collect();
+                linear_step(self.source, value, &steps)
+            }
+            _ => None,
+        }
+    }
+
+    /// Where the first lane of `part` would be, for an address with a known step along its row.
+    pub(super) fn first_address(&mut self, value: Value, part: Part, mask: Option<Value>) -> Value {
+        let (inst, skipped) = (&self.source[value], part.column as i64 * i64::from(self.layout.lanes));
+        if let Some(step) = self.shape(value).lane {
+            let first = self.scalar(value, part.row);
+            return self.out.plus(first, step.wrapping_mul(skipped));
+        }
+        if let Op::Cast(extend @ (CastOp::SExt | CastOp::ZExt)) = inst.op {
+            let step = self.shape(inst.args[0]).lane.expect("the address has a step");
+            let first = self.scalar(inst.args[0], part.row);
+            let out = &mut *self.out;
+            // An index such as `i - 1` wraps round in a lane that is off. Count back from one that is on.
+            let lane = match mask.filter(|_| extend == CastOp::ZExt) {
+                Some(mask) => {
+                    let bits = out.bits_of(mask);
+                    let lane = out.lowest(bits);
+                    let ahead = out.times(lane, step);
+                    let index = out.binary(BinaryOp::Add, first, ahead);
+                    let index = out.plus(index, step * skipped);
+                    let [index, ahead] = [out.cast(extend, index, inst.ty), out.cast(CastOp::SExt, ahead, inst.ty)];
+                    return out.binary(BinaryOp::Sub, index, ahead);
+                }
+                None => out.cast(extend, first, inst.ty),
+            };
+            return out.plus(lane, step * skipped);
+        }
+        let args: Args = inst.args.iter().map(|&arg| self.first_address(arg, part, mask)).collect();
+        self.out.inst(inst.op, inst.ty, &args)
+    }
+
+    pub(super) fn sum(&self, pointer: Value) -> Sum {
+        let mut sum = Sum { root: pointer, terms: SmallVec::new() };
+        while self.source[sum.root].op == Op::PtrAdd {
+            let args = &self.source[sum.root].args;
+            self.add_terms(&mut sum, args[1], 1, DEPTH);
+            sum.root = args[0];
+        }
+        sum
+    }
+
+    fn add_terms(&self, sum: &mut Sum, value: Value, factor: i64, depth: u32) {
+        let inst = &self.source[value];
+        let constant = inst.args.get(1).and_then(|&arg| self.source.as_const(arg));
+        match (inst.op, constant) {
+            _ if depth == 0 || sum.terms.len() > 8 => sum.terms.push((value, factor)),
+            (Op::Binary(BinaryOp::Mul), Some(by)) => {
+                self.add_terms(sum, inst.args[0], factor.wrapping_mul(by as i64), depth - 1)
+            }
+            (Op::Binary(BinaryOp::Shl), Some(by)) => self.add_terms(sum, inst.args[0], factor << (by % 64), depth - 1),
+            (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)), _) if self.shape(value).lane != Some(0) => {
+                self.add_terms(sum, inst.args[0], factor, depth - 1);
+                self.add_terms(
+                    sum,
+                    inst.args[1],
+                    if op == BinaryOp::Add { factor } else { factor.wrapping_neg() },
+                    depth - 1,
+                );
+            }
+            _ => sum.terms.push((value, factor)),
+        }
+    }
+
+    /// Any address, with 32-bit indices where they are sure to be enough.
+    pub(super) fn indexed(&mut self, pointer: Value, part: Part) -> Indexed {
+        let (Sum { root, terms }, lanes) = (self.sum(pointer), self.layout.lanes);
+        if self.shape(root).lane != Some(0) {
+            let (pointers, base) = (self.vector(pointer, part), self.out.int(self.source[pointer].ty, 0));
+            return Indexed {
+                base,
+                index: self.out.cast(CastOp::Bitcast, pointers, Type::I64.with_lanes(lanes)),
+                scale: 1,
+            };
+        }
+        let (uniform, varying): (Vec<_>, Vec<_>) =
+            terms.iter().copied().partition(|&(term, _)| self.shape(term).lane == Some(0));
+        let fits = |term: Value| match self.source[term].op {
+            Op::Cast(CastOp::SExt) => true,
+            Op::Cast(CastOp::ZExt) => self.source[self.source[term].args[0]].ty.bits() < 32,
+            _ => self.shape(term).small,
+        };
+        let exact = matches!(varying[..], [(term, 1 | 2 | 4 | 8)] if fits(term));
+        // An offset from the start of a small object fits in 32 bits, whatever its terms are.
+        let wrapping = !exact && self.is_small(pointer);
+        let (in_base, in_index) = if wrapping { (&[][..], &terms[..]) } else { (&uniform[..], &varying[..]) };
+        let bits = in_index.iter().fold(8, |bits, &(term, factor)| {
+            bits | self.source.as_const(term).map_or(factor, |constant| factor.wrapping_mul(constant as i64))
+        });
+        let shift = bits.trailing_zeros();
+
+        let mut base = self.scalar(root, part.row);
+        for &(term, factor) in in_base {
+            let term = self.scalar(term, part.row);
+            let bytes = self.out.times(term, factor);
+            base = self.out.ptr_add(base, bytes);
+        }
+        let ty = if exact || wrapping { Type::I32 } else { Type::I64 };
+        let mut addends = [Args::new(), Args::new()];
+        for &(term, factor) in in_index {
+            let addend = match self.source.as_const(term) {
+                Some(constant) => self.out.int(ty, factor.wrapping_mul(constant as i64) >> shift),
+                None => {
+                    let term = self.resized(term, ty, part, DEPTH);
+                    self.out.times(term, factor >> shift)
+                }
+            };
+            addends[usize::from(self.out.ty(addend).is_vector())].push(addend);
+        }
+        let [scalars, mut vectors] = addends;
+        if !scalars.is_empty() || vectors.is_empty() {
+            let scalar = if scalars.is_empty() { self.out.int(ty, 0) } else { self.out.fold(BinaryOp::Add, &scalars) };
+            vectors.push(self.out.splat(scalar, lanes));
+        }
+        Indexed { base, index: self.out.fold(BinaryOp::Add, &vectors), scale: 1 << shift }
+    }
+
+    /// The low bits of a 64-bit value, computed in the type `ty` as far back as possible.
+    fn resized(&mut self, value: Value, ty: Type, part: Part, depth: u32) -> Value {
+        let (inst, shape, wide) = (&self.source[value], self.shape(value), ty.with_lanes(self.layout.lanes));
+        let shifts_little = || self.source.as_const(inst.args[1]).is_some_and(|count| count < 32);
+        match (inst.op, shape.lane) {
+            _ if inst.ty == ty => self.narrowest(value, part),
+            (_, Some(step)) => {
+                let first = self.first_address(value, part, None);
+                let first = self.out.cast(CastOp::Trunc, first, ty);
+                if step == 0 {
+                    return first;
+                }
+                let (first, steps) =
+                    (self.out.splat(first, wide.lanes), self.out.lanes(wide, |lane| lane.wrapping_mul(step as u64)));
+                self.out.binary(BinaryOp::Add, first, steps)
+            }
+            (Op::Cast(extend @ (CastOp::SExt | CastOp::ZExt)), _) => {
+                let narrow = self.vector(inst.args[0], part);
+                self.out.cast(extend, narrow, wide)
+            }
+            (Op::Binary(op), _)
+                if depth > 0
+                    && (matches!(
+                        op,
+                        BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor
+                    ) || op == BinaryOp::Shl && shifts_little()) =>
+            {
+                let [a, b] = [0, 1].map(|index| {
+                    let operand = self.resized(inst.args[index], ty, part, depth / 2);
+                    if self.out.ty(operand).is_vector() { operand } else { self.out.splat(operand, wide.lanes) }
+                });
+                self.out.binary(op, a, b)
+            }
+            _ => {
+                let vector = self.vector(value, part);
+                self.out.cast(CastOp::Trunc, vector, wide)
+            }
+        }
+    }
+
+    /// A scalar address for each lane, of the element at `offset`. Lanes that are off get one in scratch memory.
+    pub(super) fn lane_addresses(
+        &mut self,
+        pointer: Value,
+        offset: i64,
+        part: Part,
+        mask: Option<Value>,
+    ) -> Vec<Value> {
+        let (lanes, pointer_type) = (self.layout.lanes, self.source[pointer].ty);
+        if let (Some(step), None) = (self.address_shape(pointer).lane, mask) {
+            let first = self.first_address(pointer, part, None);
+            return (0..lanes)
+                .map(|lane| self.out.ptr_offset(first, step.wrapping_mul(lane.into()).wrapping_add(offset)))
+                .collect();
+        }
+        let Indexed { base, index, scale } = self.indexed(pointer, part);
+        let base = self.out.ptr_offset(base, offset);
+        let Some(mask) = mask else {
+            let indices = self.spill(index);
+            let address = |index| {
+                let index = self.out.cast(CastOp::SExt, index, Type::I64);
+                let bytes = self.out.times(index, scale.into());
+                self.out.ptr_add(base, bytes)
+            };
+            return indices.into_iter().map(address).collect();
+        };
+        let scratch = self.scratch(pointer_type);
+        let out = &mut *self.out;
+        let index = out.cast(CastOp::SExt, index, Type::I64.with_lanes(lanes));
+        let (bytes, base, scratch) =
+            (out.times(index, scale.into()), out.splat(base, lanes), out.splat(scratch, lanes));
+        let wanted = out.ptr_add(base, bytes);
+        let pointers = out.select(mask, wanted, scratch);
+        self.spill(pointers)
+    }
+
+    /// The address, as a pointer of type `ty`, of some bytes that nothing else uses.
+    pub(super) fn scratch(&mut self, ty: Type) -> Value {
+        let private = self.scalar(self.private, 0);
+        let address = self.out.ptr_offset(private, super::SPILL_BYTES as i64 - 64);
+        let bits = self.out.cast(CastOp::Bitcast, address, Type::I64);
+        self.out.cast(CastOp::Bitcast, bits, ty)
+    }
+
+    /// The lanes of a vector, by way of memory: that is quicker than taking them out one by one.
+    pub(super) fn spill(&mut self, vector: Value) -> Vec<Value> {
+        let (private, ty) = (self.scalar(self.private, 0), self.out.ty(vector));
+        let memory = Memory { align: ty.lane().bytes() as u16, volatile: true };
+        self.out.store(private, vector, memory);
+        let lane = |lane: u16| {
+            let address = self.out.ptr_offset(private, i64::from(lane) * i64::from(memory.align));
+            self.out.load(ty.lane(), address, memory)
+        };
+        (0..ty.lanes).map(lane).collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! Checks the shapes that [`crate::analysis::shape::guess`] gave.
+
+use weft_ir::{BinaryOp, CastOp, IntCond, Op, Value};
+
+use super::Emitter;
+
+impl Emitter<'_, '_, '_> {
+    /// Leaves for the general code unless `value` has its guessed shape.
+    ///
+    /// Between two ends that do not wrap round, each of these operations is monotonic or has monotonic pieces, so it
+    /// has the shape throughout if its results at the ends are as far apart as the shape says.
+    pub(super) fn check_guess(&mut self, value: Value) {
+        use BinaryOp::{AShr, And, SDiv, SMax, SMin, SRem, Sub};
+        let inst = &self.source[value];
+        let at = usize::from(self.shape(inst.args[0]).is_uniform());
+        let operand = self.shape(inst.args[at]);
+        let (low, high) = self.layout.reach(operand).expect("a guess has a known reach");
+        let (first, other) = (self.scalar(inst.args[at], 0), inst.args.get(1 - at).map(|&arg| self.scalar(arg, 0)));
+        let uniform = self.shape(value).is_uniform();
+        let out = &mut *self.out;
+        let ends = [out.plus(first, low), out.plus(first, high)];
+        let signed = match inst.op {
+            Op::ICmp(cond) => cond.is_signed(),
+            op => matches!(op, Op::Cast(CastOp::SExt) | Op::Binary(SMin | SMax | SDiv | SRem | AShr)),
+        };
+        let in_order = match operand.small {
+            true => out.bool(true),
+            false => out.icmp(if signed { IntCond::SLt } else { IntCond::ULt }, ends[0], ends[1]),
+        };
+        let holds = match (inst.op, other) {
+            (Op::ICmp(IntCond::Eq | IntCond::Ne), Some(other)) => {
+                let distance = out.binary(Sub, other, ends[0]);
+                out.icmp_with(IntCond::UGt, distance, high - low)
+            }
+            (_, Some(other)) => {
+                let [a, b] =
+                    ends.map(|end| out.inst(inst.op, inst.ty, &if at == 0 { [end, other] } else { [other, end] }));
+                let alike = if inst.ty.is_bool() {
+                    let differ = out.binary(BinaryOp::Xor, a, b);
+                    out.not(differ)
+                } else {
+                    let distance = out.binary(Sub, b, a);
+                    out.icmp_with(IntCond::Eq, distance, if uniform { 0 } else { high - low })
+                };
+                out.binary(And, in_order, alike)
+            }
+            (_, None) => in_order,
+        };
+        let right = out.new_block();
+        out.branch(holds, right, self.bail.expect("guessing needs somewhere to bail out to"));
+        out.block = right;
+    }
+}

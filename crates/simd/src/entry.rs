@@ -1,0 +1,383 @@
+//! The entry function: loops over tiles, over the regions of each, and over the work-items of each region.
+
+use std::mem::offset_of;
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+use weft_ir::launch::Facts;
+use weft_ir::{
+    Args, BinaryOp, Block, CastOp, Edge, EntityRef, Function, IntCond, Linkage, Memory, Op, Space, Type, Value,
+};
+
+use crate::abi::{self, Footprint, Launch};
+use crate::analysis::order::Order;
+use crate::analysis::shape::{Layout, Shape};
+use crate::analysis::{Analysis, Mode, Seeds};
+use crate::emit::output::Output;
+use crate::emit::{self, Body, Context};
+use crate::grid::Grid;
+use crate::prepare::deferred_atomics::Deferred;
+use crate::prepare::regions::{DONE, Regions};
+use crate::prepare::{Input, Unit};
+
+const WORD: Memory = Memory::aligned(8);
+
+pub struct Kernel<'a> {
+    pub regions: &'a Regions,
+    pub deferred: &'a [Deferred],
+    pub grid: &'a Grid<'a>,
+    pub footprint: &'a Footprint,
+    /// Whether to write a second copy of each region, without masks and with guessed shapes.
+    pub fast_copy: bool,
+}
+
+pub fn function(kernel: &Kernel, context: &mut Context) -> Function {
+    let pointer = Type::ptr(Space::Private);
+    let mut function = Function::new(abi::ENTRY, Linkage::Export, &[pointer, pointer, Type::I64, Type::I64], &[]);
+    let &[launch, worker, first, end] = function.params() else { unreachable!("the entry has four parameters") };
+    let mut out = Output::new(&mut function);
+    let tile_start = out.new_block();
+    let tile = out.function.add_param(tile_start, Type::I64);
+    let (facts, known) = (kernel.grid.facts, FxHashMap::default());
+    let mut entry = Entry { out, context, kernel, facts, launch, worker, tile, tile_start, known };
+
+    entry.start_deferred();
+    entry.out.jump(Edge::new(tile_start, &[first]));
+    entry.out.block = tile_start;
+    entry.regions();
+    let (next, after) = (entry.out.plus(tile, 1), entry.out.new_block());
+    let more = entry.out.icmp(IntCond::ULt, next, end);
+    entry.out.branch(more, Edge::new(tile_start, &[next]), after);
+    entry.out.block = after;
+    entry.flush_deferred();
+    entry.out.ret(&[]);
+    entry.out.finish();
+    function
+}
+
+struct Entry<'a, 'f, 'c> {
+    out: Output<'f>,
+    context: &'a mut Context<'c>,
+    kernel: &'a Kernel<'a>,
+    facts: &'a Facts,
+    launch: Value,
+    worker: Value,
+    tile: Value,
+    tile_start: Block,
+    /// The inputs that are the same throughout a tile.
+    known: FxHashMap<Input, Value>,
+}
+
+/// A region, with what all copies of it share.
+struct Prepared<'a> {
+    unit: &'a Unit,
+    order: Order,
+    saved: FxHashMap<Input, Value>,
+}
+
+impl Entry<'_, '_, '_> {
+    fn start_deferred(&mut self) {
+        for deferred in self.kernel.deferred {
+            let (cell, nothing) = (self.out.cell(deferred.cell), self.identity(deferred));
+            self.out.set(cell, nothing);
+        }
+    }
+
+    fn identity(&mut self, deferred: &Deferred) -> Value {
+        self.out.identity(deferred.op.combiner().expect("only combining atomics are deferred"), deferred.cell.ty)
+    }
+
+    /// An update that changes nothing is left out: no work-item may have made it, and then its address need not exist.
+    fn flush_deferred(&mut self) {
+        for deferred in self.kernel.deferred {
+            let (buffer, nothing) = (self.steady(deferred.argument), self.identity(deferred));
+            let out = &mut self.out;
+            let (cell, [flush, after]) = (out.cell(deferred.cell), [out.new_block(), out.new_block()]);
+            let total = out.get(cell);
+            let changes = out.icmp(IntCond::Ne, total, nothing);
+            out.branch(changes, flush, after);
+            out.block = flush;
+            let address = out.ptr_offset(buffer, deferred.offset);
+            out.inst(Op::Atomic(deferred.op, deferred.sync), deferred.cell.ty, &[address, total]);
+            out.jump(after);
+            out.block = after;
+        }
+    }
+
+    fn regions(&mut self) {
+        let regions = self.kernel.regions;
+        let starts: Vec<Block> = regions.all.iter().map(|_| self.out.new_block()).collect();
+        let (done, next) = (self.out.new_block(), self.out.cell(regions.next));
+        let start_of = |number: u32| if number == DONE { done } else { starts[number as usize] };
+        self.out.jump(starts[0]);
+        for (region, &start) in regions.all.iter().zip(&starts) {
+            self.out.block = start;
+            self.out.reset(next, Op::Const(DONE.into()));
+            self.region(&region.unit);
+            let (&last, others) = region.successors.split_last().unwrap_or((&DONE, &[]));
+            let mut cases: Vec<_> = others.iter().map(|&number| (number.into(), start_of(number))).collect();
+            let wanted = self.out.get(next);
+            self.out.switch(wanted, &mut cases, start_of(last));
+        }
+        self.out.block = done;
+    }
+
+    /// Runs a region for all work-items of the tile.
+    fn region(&mut self, unit: &Unit) {
+        let saved = |&input: &Input| match input {
+            Input::Saved(cell) => {
+                let cell = self.out.cell(cell);
+                Some((input, self.out.get(cell)))
+            }
+            _ => None,
+        };
+        let region =
+            Prepared { unit, order: Order::new(&unit.function), saved: unit.inputs.iter().filter_map(saved).collect() };
+        let (grid, extents) = (self.kernel.grid, self.extents());
+        let (layout, zero) = (grid.layout, self.out.int(Type::I64, 0));
+        let single = Layout::vector(layout.lanes);
+        let mode = Mode::Guessing { small_objects: self.context.small_objects };
+        let fast = self.kernel.fast_copy.then(|| self.analyse(&region, layout, mode));
+        let fast = fast.filter(|fast| layout != single || !fast.guesses.is_empty() || !grid.divides(single));
+        let general = |entry: &mut Self, start: [Value; 3], ends: [Value; 2]| {
+            let analysis = entry.analyse(&region, single, Mode::Lockstep);
+            entry.count(start[1], ends[1], 1, |entry, y| {
+                entry.count(start[0], ends[0], single.width(), |entry, x| {
+                    let mask = (!grid.divides(single)).then(|| entry.lanes_before(extents[0], x));
+                    entry.body(&region, &analysis, [x, y, start[2]], mask, None);
+                });
+            });
+        };
+        self.count(zero, extents[2], 1, |entry, z| {
+            let Some(fast) = &fast else { return general(entry, [zero, zero, z], [extents[0], extents[1]]) };
+            entry.count(zero, extents[1], layout.rows, |entry, y| {
+                entry.count(zero, extents[0], layout.width(), |entry, x| {
+                    if grid.divides(layout) && fast.guesses.is_empty() {
+                        return entry.body(&region, fast, [x, y, z], None, None);
+                    }
+                    let out = &mut entry.out;
+                    let [whole, partial, after] = [out.new_block(), out.new_block(), out.new_block()];
+                    out.function[partial].cold = true;
+                    let ends = [out.plus(x, layout.width() as i64), out.plus(y, layout.rows as i64)];
+                    let fits = [0, 1].map(|axis| match grid.divides(layout) || axis == 1 && layout.rows == 1 {
+                        true => out.bool(true),
+                        false => out.icmp(IntCond::ULe, ends[axis], extents[axis]),
+                    });
+                    let fits = out.fold(BinaryOp::And, &fits);
+                    out.branch(fits, whole, partial);
+                    out.block = whole;
+                    entry.body(&region, fast, [x, y, z], None, Some(partial));
+                    entry.out.jump(after);
+
+                    entry.out.block = partial;
+                    let ends = [0, 1].map(|axis| entry.out.binary(BinaryOp::UMin, ends[axis], extents[axis]));
+                    general(entry, [x, y, z], ends);
+                    entry.out.jump(after);
+                    entry.out.block = after;
+                });
+            });
+        });
+    }
+
+    /// Runs `body` for each `step` from `start` up to a greater `end`.
+    fn count(&mut self, start: Value, end: Value, step: usize, body: impl FnOnce(&mut Self, Value)) {
+        let [first, last] = [start, end].map(|bound| self.out.function.as_const(bound));
+        if first.zip(last).is_some_and(|(first, last)| last - first <= step as u64) {
+            return body(self, start);
+        }
+        let [head, after] = [self.out.new_block(), self.out.new_block()];
+        let index = self.out.function.add_param(head, Type::I64);
+        self.out.jump(Edge::new(head, &[start]));
+        self.out.block = head;
+        body(self, index);
+        let next = self.out.plus(index, step as i64);
+        let more = self.out.icmp(IntCond::ULt, next, end);
+        self.out.branch(more, Edge::new(head, &[next]), after);
+        self.out.block = after;
+    }
+
+    /// The mask of the lanes, from `first` on, that come before `end`.
+    fn lanes_before(&mut self, end: Value, first: Value) -> Value {
+        let (out, lanes) = (&mut self.out, self.kernel.grid.layout.lanes);
+        let left = out.binary(BinaryOp::Sub, end, first);
+        let left = out.cast(CastOp::Trunc, left, Type::I32);
+        let (left, numbers) = (out.splat(left, lanes), out.lanes(Type::I32.with_lanes(lanes), |lane| lane));
+        out.icmp(IntCond::SLt, numbers, left)
+    }
+
+    fn analyse(&self, region: &Prepared, layout: Layout, mode: Mode) -> Analysis {
+        let (unit, grid) = (region.unit, self.kernel.grid);
+        let params = grid.shapes(&unit.inputs, layout);
+        let narrowed = |shape: Shape| Shape {
+            zeros: 0,
+            moves: shape.moves,
+            small: shape.small,
+            ..layout.shape(shape.lane, shape.row)
+        };
+        let hints = unit.hints.iter().map(|(&load, &shape)| (load, narrowed(shape))).collect();
+        let seeds = Seeds { layout, params: &params, hints: &hints, pure: &self.context.callees.pure, mode };
+        Analysis::new(&unit.function, &region.order, &seeds)
+    }
+
+    /// Emits a region for the work-items that start at `place`, counted along lanes, rows and the third dimension.
+    fn body(
+        &mut self,
+        region: &Prepared,
+        analysis: &Analysis,
+        place: [Value; 3],
+        mask: Option<Value>,
+        bail: Option<Block>,
+    ) {
+        let unit = region.unit;
+        let bind = |(&input, &param): (&Input, &Value)| -> Args {
+            let first = match input {
+                Input::Cell(_) => return Args::new(),
+                Input::Saved(_) => region.saved[&input],
+                _ => self.of_item(input, place),
+            };
+            if analysis.shape(param).row.is_some() {
+                return smallvec![first];
+            }
+            let row = |row| {
+                let place = [place[0], self.out.plus(place[1], row as i64), place[2]];
+                self.of_item(input, place)
+            };
+            (0..analysis.layout.rows).map(row).collect()
+        };
+        let params = unit.inputs.iter().zip(unit.function.params()).map(bind).collect();
+        let mask = mask.map(|mask| smallvec![mask]);
+        emit::emit(&mut self.out, self.context, Body { unit, order: &region.order, analysis, params, mask, bail });
+    }
+
+    /// An input for the work-item at `place`.
+    fn of_item(&mut self, input: Input, place: [Value; 3]) -> Value {
+        let along = |dim| place[self.kernel.grid.axis_of(dim)];
+        match input {
+            Input::Lane => self.out.int(Type::I64, 0),
+            Input::LocalId(dim) => along(dim),
+            Input::GlobalId(dim) => {
+                let (id, origin) = (along(dim), self.steady(input));
+                self.out.binary(BinaryOp::Add, origin, id)
+            }
+            Input::Item => {
+                let extents = self.extents();
+                [1, 0].into_iter().fold(place[2], |outer, axis| {
+                    let skipped = self.out.binary(BinaryOp::Mul, outer, extents[axis]);
+                    self.out.binary(BinaryOp::Add, skipped, place[axis])
+                })
+            }
+            _ => self.steady(input),
+        }
+    }
+
+    /// The tile's size along lanes, rows and the third dimension.
+    fn extents(&mut self) -> [Value; 3] {
+        let sizes = self.kernel.grid.dims.map(|dim| self.steady(Input::LocalSize(dim)));
+        if !self.kernel.grid.flattened {
+            return sizes;
+        }
+        let one = self.out.int(Type::I64, 1);
+        [self.out.fold(BinaryOp::Mul, &sizes), one, one]
+    }
+
+    /// An input that is the same throughout a tile. For a global id, it is that of the tile's first work-item.
+    fn steady(&mut self, input: Input) -> Value {
+        if let Some(&value) = self.known.get(&input) {
+            return value;
+        }
+        let per_tile = matches!(input, Input::GroupId(_) | Input::GlobalId(_) | Input::LocalSize(_));
+        let current = std::mem::replace(&mut self.out.block, if per_tile { self.tile_start } else { Function::ENTRY });
+        let value = self.compute(input);
+        self.out.block = current;
+        self.known.insert(input, value);
+        value
+    }
+
+    fn launch_word(&mut self, field: usize, dim: usize) -> Value {
+        self.steady(Input::Launch(field + 8 * dim))
+    }
+
+    /// The size of a whole tile.
+    fn tile_size(&mut self, dim: usize) -> Value {
+        match self.kernel.grid.size(dim) {
+            Some(size) => self.out.int(Type::I64, size as i64),
+            None => self.launch_word(offset_of!(Launch, tile), dim),
+        }
+    }
+
+    /// The word with this number in a table that the launch points to.
+    fn table_word(&mut self, table: usize, number: usize, ty: Type) -> Value {
+        let table = self.launch_word(table, 0);
+        let table = self.out.cast(CastOp::Bitcast, table, Type::ptr(Space::Private));
+        let address = self.out.ptr_offset(table, 8 * number as i64);
+        self.out.load(ty, address, WORD)
+    }
+
+    fn compute(&mut self, input: Input) -> Value {
+        match input {
+            Input::Worker => self.worker,
+            Input::Launch(offset) | Input::WorkerWord(offset, _) => {
+                let address = self
+                    .out
+                    .ptr_offset(if input == Input::Launch(offset) { self.launch } else { self.worker }, offset as i64);
+                self.out.load(input.ty(), address, WORD)
+            }
+            Input::Argument(index, ty) if ty.space() == Some(Space::Local) => {
+                let (offset, local) =
+                    (self.table_word(offset_of!(Launch, args), index, Type::I64), self.steady(Input::LOCAL));
+                let free = self.out.ptr_offset(local, self.kernel.footprint.local as i64);
+                self.out.ptr_add(free, offset)
+            }
+            Input::Argument(index, ty) => self.table_word(offset_of!(Launch, args), index, ty),
+            Input::Variable(id, _) => self.table_word(offset_of!(Launch, variables), id.index(), input.ty()),
+            Input::Items => {
+                let sizes = [0, 1, 2].map(|dim| self.tile_size(dim));
+                let items = self.out.fold(BinaryOp::Mul, &sizes);
+                let beyond = self.out.plus(items, abi::ITEM_ROUNDING as i64 - 1);
+                self.out.binary_with(BinaryOp::And, beyond, -(abi::ITEM_ROUNDING as i64))
+            }
+            Input::GroupId(dim) => self.tile_id(dim),
+            Input::GlobalId(dim) => {
+                let skipped = self.skipped(dim);
+                if self.facts.zero_offset {
+                    return skipped;
+                }
+                let offset = self.launch_word(offset_of!(Launch, offset), dim);
+                self.out.binary(BinaryOp::Add, skipped, offset)
+            }
+            Input::LocalSize(dim) if self.kernel.grid.size(dim).is_some() => self.tile_size(dim),
+            Input::LocalSize(dim) => {
+                let (all, skipped, whole) =
+                    (self.launch_word(offset_of!(Launch, global), dim), self.skipped(dim), self.tile_size(dim));
+                let left = self.out.binary(BinaryOp::Sub, all, skipped);
+                self.out.binary(BinaryOp::UMin, whole, left)
+            }
+            Input::Item | Input::Lane | Input::LocalId(_) | Input::Saved(_) | Input::Cell(_) => {
+                unreachable!("{input:?} is not steady")
+            }
+        }
+    }
+
+    /// The work-items before the tile along `dim`.
+    fn skipped(&mut self, dim: usize) -> Value {
+        let (id, size) = (self.steady(Input::GroupId(dim)), self.tile_size(dim));
+        self.out.binary(BinaryOp::Mul, id, size)
+    }
+
+    fn tile_id(&mut self, dim: usize) -> Value {
+        let flat = self.facts.flat;
+        if flat[dim] {
+            return self.out.int(Type::I64, 0);
+        }
+        let mut id = self.tile;
+        for inner in (0..dim).filter(|&inner| !flat[inner]) {
+            let tiles = self.launch_word(offset_of!(Launch, tiles), inner);
+            id = self.out.binary(BinaryOp::UDiv, id, tiles);
+        }
+        if flat[dim + 1..].contains(&false) {
+            let tiles = self.launch_word(offset_of!(Launch, tiles), dim);
+            id = self.out.binary(BinaryOp::URem, id, tiles);
+        }
+        id
+    }
+}

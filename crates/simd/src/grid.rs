@@ -1,0 +1,82 @@
+//! How the work-items of a tile are dealt out to lanes and rows.
+
+use weft_ir::launch::Facts;
+
+use crate::analysis::shape::{Layout, Shape};
+use crate::prepare::Input;
+
+pub struct Grid<'a> {
+    pub facts: &'a Facts,
+    pub layout: Layout,
+    /// The dimension along lanes, that along rows, and the other.
+    pub dims: [usize; 3],
+    /// Tiles are the work-groups.
+    pub grouped: bool,
+    /// Lanes follow the linear local id, across all dimensions.
+    pub flattened: bool,
+}
+
+impl Grid<'_> {
+    pub fn axis_of(&self, dim: usize) -> usize {
+        self.dims.iter().position(|&known| known == dim).expect("each dimension has an axis")
+    }
+
+    /// The size of every tile along `dim`, if it is known.
+    pub fn size(&self, dim: usize) -> Option<u64> {
+        match self.facts.local_size {
+            _ if self.facts.flat[dim] => Some(1),
+            Some(sizes) if self.grouped => Some(sizes[dim].into()),
+            _ => None,
+        }
+    }
+
+    /// The size of every tile along an axis, if it is known.
+    pub fn extent(&self, axis: usize) -> Option<u64> {
+        match (self.flattened, axis) {
+            (false, _) => self.size(self.dims[axis]),
+            (true, 0) => (0..3).map(|dim| self.size(dim)).product(),
+            (true, _) => Some(1),
+        }
+    }
+
+    /// Whether every tile is made of whole layouts.
+    pub fn divides(&self, layout: Layout) -> bool {
+        let whole =
+            |axis, step: usize| step == 1 || self.extent(axis).is_some_and(|size| size.is_multiple_of(step as u64));
+        whole(0, layout.width()) && whole(1, layout.rows)
+    }
+
+    pub fn shapes(&self, inputs: &[Input], layout: Layout) -> Vec<Shape> {
+        inputs.iter().map(|&input| self.shape(input, layout)).collect()
+    }
+
+    fn shape(&self, input: Input, layout: Layout) -> Shape {
+        let zeros_of = |size: Option<u64>| size.map_or(0, |size| size.trailing_zeros() as u8);
+        let aligned = layout.width().ilog2() as u8;
+        let local_id = |dim| {
+            let axis = self.axis_of(dim);
+            let shape = layout.shape(Some((axis == 0).into()), Some((axis == 1).into()));
+            Shape { zeros: if axis == 0 { aligned } else { 0 }, small: true, ..shape }
+        };
+        match input {
+            Input::LocalId(dim) => local_id(dim),
+            Input::GlobalId(dim) => {
+                let origin = if self.facts.zero_offset { zeros_of(self.size(dim)) } else { 0 };
+                Shape {
+                    zeros: local_id(dim).zeros.min(origin),
+                    small: self.facts.small_ids,
+                    moves: true,
+                    ..local_id(dim)
+                }
+            }
+            Input::GroupId(_) => Shape { small: self.facts.small_ids, moves: true, ..Shape::UNIFORM },
+            Input::Item => {
+                let one_row = self.extent(1) == Some(1) && self.extent(2) == Some(1);
+                let zeros = if one_row { aligned } else { aligned.min(zeros_of(self.extent(0))) };
+                Shape { zeros, small: true, ..layout.shape(Some(1), self.extent(0).map(|size| size as i64)) }
+            }
+            Input::Lane => Shape { zeros: aligned, small: true, ..layout.shape(Some(1), Some(layout.width() as i64)) },
+            _ => Shape::UNIFORM,
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! From the function of one work-item to that of many work-groups, across vector lanes.
+//!
+//! 1. [`prepare`] rewrites the scalar code until it depends on the work-item only through parameters, and splits the
+//!    kernel into the regions between its barriers.
+//! 2. [`analysis`] finds how each value differs between work-items, and a route that serves diverging ones together.
+//! 3. [`emit`] writes each region out for several work-items at once, inside the loops of [`entry`].
+
+#![forbid(unsafe_code)]
+
+pub mod abi;
+mod analysis;
+mod cost;
+mod emit;
+mod entry;
+mod grid;
+mod plan;
+mod prepare;
+mod target;
+
+pub use plan::{Plan, plans};
+pub use target::Target;
+use weft_ir::launch::Facts;
+use weft_ir::{EntitySet, FuncId, Module, Space};
+
+use abi::{Footprint, Tiling};
+use analysis::order::Order;
+use analysis::shape::{Layout, Shape};
+use analysis::{Analysis, Mode, Seeds};
+use grid::Grid;
+use prepare::regions::{self, Region, Regions, Survey};
+use prepare::usage::Usage;
+use prepare::{Cell, Input, Unit, deferred_atomics, environment};
+
+pub struct Lowered {
+    /// Exports [`abi::ENTRY`], and has nothing left that refers to a work-item.
+    pub module: Module,
+    pub footprint: Footprint,
+}
+
+/// Lowers the one kernel of a specialised module, in which only the kernel's own function has barriers.
+///
+/// A kernel that cannot run under `plan` gets the nearest one that it can.
+pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> Lowered {
+    let usage = Usage::of(&module);
+    let grid = fit(plan, &usage, facts, target);
+    let mut footprint = Footprint { tiling: (!usage.groups).then(|| tiling(&grid)), ..Footprint::default() };
+    let mut units = environment::units(&mut module, &usage, grid.layout.items(), grid.flattened, &mut footprint);
+    let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
+    let deferred = if usage.ordered { Vec::new() } else { deferred_atomics::defer(&mut kernel) };
+    let regions = split(kernel, &grid, &usage.pure, deferred.len(), &mut footprint);
+
+    let small_private = footprint.private + footprint.private_per_item * 4096 < 1 << 31;
+    let callees = emit::calls::Callees::new(units, usage.pure);
+    let mut context = emit::Context {
+        target,
+        globals: &module.globals,
+        small_objects: facts.small_objects && small_private,
+        callees,
+    };
+    let fast_copy = grid.layout.lanes > 1 && (plan.speculate || grid.layout != Layout::vector(grid.layout.lanes));
+    let kernel =
+        entry::Kernel { regions: &regions, deferred: &deferred, grid: &grid, footprint: &footprint, fast_copy };
+    let entry = entry::function(&kernel, &mut context);
+    let functions = [entry].into_iter().chain(emit::calls::functions(&mut context)).collect();
+
+    // Ids stay as they are, so the variables that the code no longer names shrink to nothing.
+    for global in
+        module.globals.values_mut().filter(|global| global.space != Space::Constant || !global.relocations.is_empty())
+    {
+        (global.space, global.size, global.data, global.relocations) = (Space::Constant, 0, Vec::new(), Vec::new());
+    }
+    Lowered { module: Module { functions, kernels: Vec::new(), ..module }, footprint }
+}
+
+fn fit<'a>(plan: Plan, usage: &Usage, facts: &'a Facts, target: &Target) -> Grid<'a> {
+    let first = if usage.sub_groups { 0 } else { plan.dim.into() };
+    let mut dims = [first, usize::from(first == 0), if first == 2 { 1 } else { 2 }];
+    if facts.flat[dims[1]] {
+        dims.swap(1, 2);
+    }
+    let layout = Layout { lanes: plan.lanes, columns: plan.columns.into(), rows: plan.rows.into() };
+    let mut grid = Grid { facts, layout, dims, grouped: usage.groups, flattened: false };
+    if usage.sub_groups {
+        grid.layout = Layout::vector(target.machine.sub_group_size as u16);
+        grid.flattened = !grid.divides(grid.layout) && (grid.extent(1), grid.extent(2)) != (Some(1), Some(1));
+    } else if usage.spins || plan.lanes == 1 {
+        grid.layout = Layout::vector(1);
+    } else {
+        let most = |axis, step: u64| grid.extent(axis).map_or(usize::MAX, |size| 1 << (size / step).max(1).ilog2());
+        (grid.layout.columns, grid.layout.rows) =
+            (layout.columns.min(most(0, plan.lanes.into())), layout.rows.min(most(1, 1)));
+    }
+    grid
+}
+
+fn tiling(grid: &Grid) -> Tiling {
+    const ITEMS: u64 = 1 << 14;
+    let mut tiling = Tiling { step: [1; 3], largest: [1; 3] };
+    let [along, across, _] = grid.dims;
+    (tiling.step[along], tiling.step[across]) = (grid.layout.width() as u64, grid.layout.rows as u64);
+    tiling.largest[across] = if grid.facts.flat[across] { 1 } else { tiling.step[across].max(16) };
+    tiling.largest[along] = ITEMS / tiling.largest[across];
+    tiling
+}
+
+fn split(mut kernel: Unit, grid: &Grid, pure: &EntitySet<FuncId>, cells: usize, footprint: &mut Footprint) -> Regions {
+    let barriers = regions::split_at_barriers(&mut kernel.function);
+    kernel.canonicalise();
+    if barriers.is_empty() {
+        let only = Region { unit: kernel, successors: vec![regions::DONE] };
+        return Regions { all: vec![only], next: Cell { id: cells, ty: weft_ir::Type::I32 } };
+    }
+    let order = Order::new(&kernel.function);
+    let analyse = |layout, params: &[Shape], mode| {
+        Analysis::new(&kernel.function, &order, &Seeds { layout, params, hints: &kernel.hints, pure, mode })
+    };
+    let any_two = Layout::vector(2);
+    let across_group = |input: &Input| match *input {
+        Input::LocalId(dim) | Input::GlobalId(dim) if grid.size(dim) == Some(1) => Shape::UNIFORM,
+        Input::LocalId(_) | Input::GlobalId(_) | Input::Item | Input::Lane => any_two.varying(),
+        _ => Shape::UNIFORM,
+    };
+    let group = analyse(any_two, &kernel.inputs.iter().map(across_group).collect::<Vec<_>>(), Mode::Group);
+    let together = analyse(grid.layout, &grid.shapes(&kernel.inputs, grid.layout), Mode::Lockstep);
+    regions::split(&kernel, &barriers, &Survey { order: &order, group: &group, together: &together }, cells, footprint)
+}
