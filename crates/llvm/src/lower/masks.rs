@@ -57,7 +57,12 @@ impl Emitter<'_> {
     fn mask_like(&self, like: &Val, bits: Val) -> Val {
         let (ty, unit) = (bools(like.ty), like.unit);
         let part = self.part_type(ty, unit);
-        Val { ty, unit, ..bits.map(|bits| self.b.resize(bits, part, true)) }
+        let hold = |bits: Node| match ty.is_vector() && self.isa.has_mask_registers() {
+            // LLVM would repeat a bare comparison in each block that uses it, and keep its operands alive for that.
+            true => self.b.binary(LLVMOr, bits, part.zero()),
+            false => self.b.resize(bits, part, true),
+        };
+        Val { ty, unit, ..bits.map(hold) }
     }
 
     /// The single bits of a mask, split like values of this width.

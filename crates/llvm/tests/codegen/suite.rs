@@ -19,11 +19,13 @@ pub fn stored_types() -> impl Iterator<Item = Type> {
 /// The bits that each lane must have, where they are defined.
 pub type Expected = Vec<Option<u64>>;
 
+type Oracle = dyn Fn(&[Vec<u64>]) -> Expected;
+
 struct Case {
     name: String,
     /// The operands and then the result, each with its offset.
     places: Vec<(Type, usize)>,
-    expect: Box<dyn Fn(&[Vec<u64>]) -> Expected>,
+    expect: Box<Oracle>,
 }
 
 pub struct Suite {

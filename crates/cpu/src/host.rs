@@ -1,0 +1,74 @@
+//! What the system says about its processors.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::mem;
+use std::path::Path;
+
+use weft_runtime::device::AffinityDomain;
+
+/// The number by which the system knows a hardware thread.
+pub type CpuId = usize;
+
+/// One hardware thread for each that the affinity mask and the cgroup's quota let the process keep busy.
+pub fn usable_cpus() -> Vec<CpuId> {
+    let count = std::thread::available_parallelism().map_or(1, usize::from);
+    // SAFETY: the set is plain data, and is passed with its size.
+    let allowed = unsafe {
+        let mut set = mem::zeroed();
+        let known = libc::sched_getaffinity(0, size_of_val(&set), &mut set) == 0;
+        (0..libc::CPU_SETSIZE as usize).filter(move |&cpu| !known || libc::CPU_ISSET(cpu, &set))
+    };
+    allowed.take(count).collect()
+}
+
+/// Keeps the calling thread on `cpu`, if the system still allows it there.
+pub fn pin_to(cpu: CpuId) {
+    // SAFETY: as in `usable_cpus`, which gives only numbers that fit in a set.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::CPU_SET(cpu, &mut set);
+        libc::sched_setaffinity(0, size_of_val(&set), &set);
+    }
+}
+
+/// The fields of the first processor in `/proc/cpuinfo`.
+pub struct Description(Vec<String>);
+
+impl Description {
+    pub fn read() -> Self {
+        let lines =
+            File::open("/proc/cpuinfo").into_iter().flat_map(|file| BufReader::with_capacity(1024, file).lines());
+        Self(lines.map_while(Result::ok).take_while(|line| !line.is_empty() && !line.starts_with("flags")).collect())
+    }
+
+    pub fn field(&self, name: &str) -> Option<&str> {
+        let mut fields = self.0.iter().filter_map(|line| line.split_once(':'));
+        fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
+    }
+}
+
+pub fn last_cache_bytes() -> u64 {
+    // SAFETY: `sysconf` has no preconditions.
+    let sizes = [libc::_SC_LEVEL3_CACHE_SIZE, libc::_SC_LEVEL2_CACHE_SIZE].map(|name| unsafe { libc::sysconf(name) });
+    sizes.into_iter().find(|&size| size > 0).map_or(1 << 20, |size| size as u64)
+}
+
+/// A name for the instance of `domain` that `cpu` belongs to.
+pub fn domain_of(cpu: CpuId, domain: AffinityDomain) -> Option<String> {
+    let folder = format!("/sys/devices/system/cpu/cpu{cpu}");
+    match domain {
+        AffinityDomain::Numa => {
+            let mut names =
+                fs::read_dir(folder).ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+            names.find(|name| name.starts_with("node"))
+        }
+        AffinityDomain::Cache(level) => {
+            fs::read_dir(Path::new(&folder).join("cache")).ok()?.flatten().find_map(|cache| {
+                let read = |name| fs::read_to_string(cache.path().join(name)).ok();
+                let wanted = read("level")?.trim().parse() == Ok(level) && read("type")?.trim() != "Instruction";
+                read("shared_cpu_list").filter(|_| wanted)
+            })
+        }
+    }
+}

@@ -1,0 +1,372 @@
+//! A kernel on the device: gets the code for each launch, and runs it.
+
+use std::ffi::CStr;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use weft_ir::launch::Facts;
+use weft_ir::{KernelAttributes, KernelParam, Module, Op, Space};
+use weft_llvm::Effort;
+use weft_runtime::cache;
+use weft_runtime::device::{DeviceKernel, Failure, KernelInfo, Launch};
+use weft_runtime::process::lock;
+use weft_simd::Plan;
+
+use crate::compile::{Binary, Compiled, Optimised, kernel_target};
+use crate::device::{MAX_GROUP_SIZE, Program};
+use crate::device_queue::{EventId, Family};
+use crate::execute::{Arguments, Execution, Improve, items};
+use crate::services::Services;
+use crate::settings::SETTINGS;
+use crate::survey::Survey;
+use crate::thread_state::in_known_state;
+use crate::variables::Variables;
+use crate::variants::{Choice, News, Request, Run, Variant, Variants};
+use crate::{background, facts};
+
+/// A launch that takes less than this may run inside its enqueue.
+const SHORT_NANOS: f64 = 30_000.0;
+/// The quick tier's time for an instruction.
+const QUICK_NANOS_PER_INSTRUCTION: f64 = 0.3;
+/// Code that took longer than this to make is on disk before it runs, in case the process ends soon.
+const PRECIOUS_NANOS: u64 = 100_000_000;
+
+pub struct Kernel {
+    this: Weak<Self>,
+    program: Arc<Program>,
+    index: usize,
+    source: OnceLock<Result<Source, Failure>>,
+    variants: Mutex<Variants>,
+    /// Announces the end of [`Variants::compiling`].
+    compiled: Condvar,
+    /// The hidden kernels that its launches have enqueued, by their index in the program.
+    blocks: Mutex<FxHashMap<usize, Arc<Self>>>,
+}
+
+/// What a kernel reaches, built-ins included.
+struct Source {
+    module: Module,
+    variables: Variables,
+    info: KernelInfo,
+    /// It finds no pointer in memory that others can write, and has no huge variable.
+    reaches_only_arguments: bool,
+    cache_key: OnceLock<Option<blake3::Hash>>,
+}
+
+/// A variant in the disk cache, which has one entry for all of a kernel's.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    facts: Facts,
+    is_best: bool,
+    compiled: Compiled,
+    rivals: Vec<Plan>,
+}
+
+impl Source {
+    fn new(program: &Program, index: usize) -> Result<Self, Failure> {
+        let weft_ir::link::Extract { mut module, origins } =
+            weft_ir::link::extract(&program.module, &program.module.kernels[index]);
+        weft_builtins::link(&mut module).map_err(|error| error.to_string())?;
+        let variables = Variables::new(&module, |id| program.variables.address(*origins.get(id)?))?;
+        let locals = module.globals.values().filter(|global| global.space == Space::Local);
+        let slots = module.functions.values().flat_map(|function| function.slots.values());
+        let lanes = program.isa.register_bits() / 32;
+        let info = KernelInfo {
+            local_memory: locals.fold(0, |sum, global| global.size.saturating_add(sum)),
+            private_memory: slots.fold(0, |sum, slot| slot.size.saturating_add(sum)),
+            max_group_size: MAX_GROUP_SIZE,
+            preferred_group_multiple: lanes.into(),
+            sub_group_size: kernel_target(&module, program.isa).machine.sub_group_size,
+        };
+        let finds_pointers = module.functions.values().any(|function| {
+            let mut reads = function.values.values().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Atomic(..)));
+            reads.any(|inst| inst.ty.is_ptr() && function[inst.args[0]].ty.space() != Some(Space::Private))
+        });
+        let reaches_only_arguments = !finds_pointers && module.globals.values().all(|global| global.size < 1 << 31);
+        Ok(Self { module, variables, info, reaches_only_arguments, cache_key: OnceLock::new() })
+    }
+}
+
+impl Kernel {
+    pub fn new(program: Arc<Program>, index: usize) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            program,
+            index,
+            source: OnceLock::new(),
+            variants: Mutex::default(),
+            compiled: Condvar::new(),
+            blocks: Mutex::default(),
+        })
+    }
+
+    fn source(&self) -> Result<&Source, Failure> {
+        self.source
+            .get_or_init(|| in_known_state(|| Source::new(&self.program, self.index)))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
+    pub fn attributes(&self) -> &KernelAttributes {
+        &self.program.module.kernels[self.index].attributes
+    }
+
+    /// The program's hidden kernel with this name.
+    pub fn block(&self, name: &CStr) -> Option<Arc<Self>> {
+        let index = self.program.module.kernels.iter().position(|kernel| kernel.name.as_bytes() == name.to_bytes())?;
+        Some(lock(&self.blocks).entry(index).or_insert_with(|| Self::new(self.program.clone(), index)).clone())
+    }
+
+    pub fn params(&self) -> &[KernelParam] {
+        &self.program.module.kernels[self.index].params
+    }
+
+    fn optimise<'f>(&self, source: &Source, facts: &'f Facts, tier: Effort) -> Optimised<'f> {
+        Optimised::new(source.module.clone(), facts, self.program.isa, tier)
+    }
+
+    /// Runs `launch` as a command of `family`, without what it enqueues.
+    ///
+    /// # Safety
+    /// As for [`DeviceKernel::run`].
+    pub unsafe fn run_as(&self, launch: &Launch, family: &Family, command: EventId) -> Result<(), Failure> {
+        let source = self.source()?;
+        // SAFETY: the caller keeps the arguments alive.
+        let observed = &unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        let signature = facts::signature(launch, observed);
+        let choice = lock(&self.variants).choose(observed, signature);
+        let Choice { binary, tier, nanos_per_item } =
+            choice.map_or_else(|| self.first_code(source, launch, observed), Ok)?;
+        let improvement =
+            Improvement { kernel: self, source, observed, price_nanos: binary.compiled.survey.price_nanos() };
+        let services = Services::new(family, command);
+        let execution = Execution {
+            threads: &self.program.threads,
+            range: &launch.range,
+            arguments: Arguments::new(self.params(), launch.args.iter().map(|arg| arg.word)),
+            variables: &source.variables,
+            services: &services,
+            binary: &binary,
+            nanos_per_item,
+            improve: (tier == Effort::Quick && SETTINGS.tier.is_none()).then_some(&improvement),
+        };
+        // SAFETY: every variant that is chosen for this launch covers its facts.
+        let timing = unsafe { execution.run() };
+        services.finish();
+        if let Some(timing) = timing? {
+            let run = Run { binary: &binary, facts: observed, signature, items: items(&launch.range), timing };
+            let news = lock(&self.variants).record(&run, self.params());
+            match news {
+                News::None => {}
+                News::Wanted => self.compile_in_background(),
+                News::RaceEnded => self.save_soon(0),
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the code for a launch that no variant covers.
+    fn first_code(&self, source: &Source, launch: &Launch, observed: &Facts) -> Result<Choice, Failure> {
+        if source.cache_key.get().is_none() {
+            self.restore(source);
+        }
+        let ready = || {
+            let variants = lock(&self.variants);
+            let variant = variants.find(observed)?;
+            Some(Choice { binary: variant.binary.clone(), tier: variant.tier, nanos_per_item: None })
+        };
+        if let Some(choice) = ready() {
+            return Ok(choice);
+        }
+        let facts = lock(&self.variants).quick_facts(observed, self.params());
+        let optimised = background::compiling(|| self.optimise(source, &facts, Effort::Quick));
+        let (survey, threads) = (optimised.survey, self.program.threads.count());
+        let likely_nanos = survey.work * items(&launch.range) * QUICK_NANOS_PER_INSTRUCTION / threads as f64;
+        let is_long = likely_nanos > survey.price_nanos() as f64 && !self.program.options.no_optimisation;
+        if SETTINGS.tier.map_or(is_long, |tier| tier == Effort::Best)
+            && let Some(binary) = self.best_now(source, observed, survey.price_nanos())
+        {
+            return Ok(Choice { binary, tier: Effort::Best, nanos_per_item: None });
+        }
+        let effort = quick_effort(&survey, launch);
+        let binary = Arc::new(background::compiling(|| optimised.generate(Plan::ONE_LANE, effort))?);
+        lock(&self.variants).add(Variant::new(facts, Effort::Quick, binary.clone(), Vec::new()));
+        self.save_soon(binary.compiled.compile_nanos);
+        Ok(Choice { binary, tier: Effort::Quick, nanos_per_item: None })
+    }
+
+    /// The best code for a launch, compiled on this thread unless another is at it already.
+    fn best_now(&self, source: &Source, observed: &Facts, price_nanos: u64) -> Option<Arc<Binary>> {
+        loop {
+            let variants = self.compiled.wait_while(lock(&self.variants), |variants| variants.compiling);
+            let mut variants = variants.unwrap_or_else(PoisonError::into_inner);
+            match variants.find(observed) {
+                Some(variant) if variant.tier == Effort::Best => return Some(variant.binary.clone()),
+                _ if variants.given_up => return None,
+                _ => {}
+            }
+            variants.wanted =
+                Some(Request { facts: variants.best_facts(observed, self.params(), price_nanos), rival: None });
+            drop(variants);
+            self.compile_wanted(source);
+        }
+    }
+
+    /// Fulfils [`Variants::wanted`], unless another thread is compiling.
+    fn compile_wanted(&self, source: &Source) {
+        let nanos = background::compiling(|| {
+            let request = take_request(lock(&self.variants))?;
+            let compile = || {
+                let optimised = self.optimise(source, &request.facts, Effort::Best);
+                let mut plans = request.rival.map_or_else(|| optimised.plans(), |rival| vec![rival]);
+                plans.reverse();
+                let binary = optimised.generate(plans.pop()?, Effort::Best);
+                Some((binary.inspect_err(|failure| SETTINGS.dump("times", || format!("; {failure}"))).ok()?, plans))
+            };
+            let result = catch_unwind(AssertUnwindSafe(compile)).ok().flatten();
+            let mut variants = lock(&self.variants);
+            variants.compiling = false;
+            variants.given_up |= result.is_none();
+            self.compiled.notify_all();
+            let (binary, rivals) = result?;
+            let nanos = request.rival.is_none().then_some(binary.compiled.compile_nanos);
+            variants.fulfil(request, Arc::new(binary), rivals);
+            nanos
+        });
+        nanos.into_iter().for_each(|nanos| self.save_soon(nanos));
+    }
+
+    /// Takes in the variants that the disk cache has.
+    fn restore(&self, source: &Source) {
+        source.cache_key.get_or_init(|| {
+            let isa = self.program.isa;
+            let machine = format!("{isa} {} {:?}", isa.features(), crate::target(isa));
+            let key = SETTINGS.allow_disk_cache().then(|| {
+                blake3::Hasher::new().update(machine.as_bytes()).update(&source.module.to_bytes()).finalize()
+            })?;
+            let saved = cache::get(key.as_bytes()).and_then(|bytes| postcard::from_bytes::<Vec<Saved>>(&bytes).ok());
+            for Saved { facts, is_best, compiled, rivals } in saved.unwrap_or_default() {
+                if let Ok(binary) = Binary::load(compiled) {
+                    let tier = if is_best { Effort::Best } else { Effort::Quick };
+                    lock(&self.variants).add(Variant::new(facts, tier, Arc::new(binary), rivals));
+                }
+            }
+            Some(key)
+        });
+    }
+
+    /// Writes the variants to the disk cache, after `compile_nanos` were spent on a new one.
+    fn save_soon(&self, compile_nanos: u64) {
+        let Some(&Some(key)) = self.source().ok().and_then(|source| source.cache_key.get()) else { return };
+        let save = |variant: &Variant| Saved {
+            facts: variant.facts.clone(),
+            is_best: variant.tier == Effort::Best,
+            compiled: variant.binary.compiled.clone(),
+            rivals: variant.rivals.clone(),
+        };
+        let saved: Vec<_> = lock(&self.variants).iter().map(save).collect();
+        let write =
+            move || postcard::to_stdvec(&saved).into_iter().for_each(|bytes| cache::put(key.as_bytes(), &bytes));
+        if compile_nanos > PRECIOUS_NANOS { write() } else { background::submit(write) }
+    }
+
+    fn compile_in_background(&self) {
+        let this = self.this.clone();
+        background::submit(move || {
+            if let Some(kernel) = this.upgrade()
+                && let Ok(source) = kernel.source()
+            {
+                kernel.compile_wanted(source);
+            }
+        });
+    }
+}
+
+fn take_request(mut variants: MutexGuard<Variants>) -> Option<Request> {
+    let request = variants.wanted.take().filter(|_| !variants.compiling)?;
+    variants.compiling = true;
+    Some(request)
+}
+
+/// Better code takes over only between tiles, so a few work-items that may loop for long need fair code at once.
+fn quick_effort(survey: &Survey, launch: &Launch) -> Effort {
+    const FEW_ITEMS: f64 = 4.0;
+    const SMALL: u64 = 1000;
+    let may_be_stuck = survey.has_loops && items(&launch.range) <= FEW_ITEMS;
+    if may_be_stuck && survey.size < SMALL { Effort::Best } else { Effort::Quick }
+}
+
+struct Improvement<'a> {
+    kernel: &'a Kernel,
+    source: &'a Source,
+    observed: &'a Facts,
+    price_nanos: u64,
+}
+
+impl Improve for Improvement<'_> {
+    fn price_nanos(&self) -> u64 {
+        self.price_nanos
+    }
+
+    fn better(&self) -> Option<Arc<Binary>> {
+        self.kernel.best_now(self.source, self.observed, self.price_nanos)
+    }
+}
+
+impl DeviceKernel for Kernel {
+    fn info(&self) -> KernelInfo {
+        // The failure is reported by the first launch.
+        let unknown = KernelInfo {
+            local_memory: 0,
+            private_memory: 0,
+            max_group_size: MAX_GROUP_SIZE,
+            preferred_group_multiple: 1,
+            sub_group_size: 1,
+        };
+        self.source().map_or(unknown, |source| source.info)
+    }
+
+    fn choose_local_size(&self, _dims: u32, global: [u64; 3]) -> [u64; 3] {
+        /// Enough work-items to fill the widest plan, and few enough for their state to stay in the nearest cache.
+        const ROOM: u64 = 256;
+        /// A group of this many is worth more than having a group for every thread.
+        const FULL_VECTORS: u64 = 64;
+        let mut room = (global.iter().fold(1, |all: u64, &size| all.saturating_mul(size))
+            / self.program.threads.count() as u64)
+            .clamp(FULL_VECTORS, ROOM);
+        global.map(|size| {
+            let power = (1 << size.trailing_zeros().min(room.ilog2())).min(size);
+            let divisor = || (1..=room.min(size)).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
+            let chosen = if power >= room.min(16) { power } else { divisor() };
+            room /= chosen.max(1);
+            chosen
+        })
+    }
+
+    fn is_short(&self, launch: &Launch) -> bool {
+        let Some(Ok(source)) = self.source.get() else { return false };
+        // SAFETY: the runtime passes the arguments that it would run with.
+        let observed = unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        let nanos = lock(&self.variants).predict(&observed, facts::signature(launch, &observed), items(&launch.range));
+        self.program.threads.include_caller() && nanos.is_some_and(|nanos| nanos < SHORT_NANOS)
+    }
+
+    unsafe fn run(&self, launch: &Launch) -> Result<(), Failure> {
+        let mut family = Family::new(self, launch.default_queue);
+        // SAFETY: the caller keeps the arguments alive.
+        unsafe { self.run_as(launch, &family, 0).and_then(|()| family.run()) }
+    }
+
+    fn assembly(&self) -> Result<String, Failure> {
+        let source = self.source()?;
+        let local_size = source.module.kernels[0].attributes.required_group_size;
+        let facts = Facts { local_size, ..Facts::default() };
+        background::compiling(|| {
+            let optimised = self.optimise(source, &facts, Effort::Best);
+            let plan = optimised.plans()[0];
+            optimised.assembly(plan)
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! What the environment asks of the device. docs/settings.md describes each variable.
+
+use std::sync::LazyLock;
+
+use weft_llvm::{Effort, Isa};
+use weft_simd::Plan;
+
+pub struct Settings {
+    /// The best instruction set that the processor has and the user allows, unless there is none.
+    pub isa: Option<Isa>,
+    /// The only tier to use.
+    pub tier: Option<Effort>,
+    /// The only plan for the best tier.
+    pub plan: Option<Plan>,
+    dump: String,
+}
+
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let setting = |name| std::env::var(name).unwrap_or_default();
+    let cap = setting("WEFTCL_MAX_ISA").parse::<Isa>().ok();
+    Settings {
+        isa: Isa::available().filter(|&isa| cap.is_none_or(|cap| isa <= cap)).last(),
+        tier: match &*setting("WEFTCL_TIER") {
+            "quick" => Some(Effort::Quick),
+            "best" => Some(Effort::Best),
+            _ => None,
+        },
+        plan: parse_plan(&setting("WEFTCL_PLAN")),
+        dump: setting("WEFTCL_DUMP"),
+    }
+});
+
+/// Reads `lanes,columns,rows`.
+fn parse_plan(text: &str) -> Option<Plan> {
+    let numbers: Vec<u8> = text.split(',').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+    let &[lanes, columns, rows] = &numbers[..] else { return None };
+    let valid = numbers.iter().all(|&number| number.is_power_of_two() && number <= 64);
+    valid.then(|| Plan::new(lanes.into(), columns, rows))
+}
+
+impl Settings {
+    /// Prints `text` to standard error if the user asked to see this stage.
+    pub fn dump(&self, stage: &str, text: impl FnOnce() -> String) {
+        if self.dump.split(',').any(|wanted| wanted == stage) {
+            // Nobody can be told that standard error is closed.
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), (text() + "\n").as_bytes());
+        }
+    }
+
+    /// Someone who watches or steers the compiler wants it to run.
+    pub fn allow_disk_cache(&self) -> bool {
+        self.dump.is_empty() && self.tier.is_none() && self.plan.is_none()
+    }
+}

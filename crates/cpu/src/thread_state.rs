@@ -1,0 +1,93 @@
+//! What a thread needs before it runs generated code or the compiler: stack, floating-point mode and scratch memory.
+
+use std::arch::asm;
+use std::cell::Cell;
+
+use memmap2::{MmapMut, MmapOptions};
+use weft_runtime::device::Failure;
+use weft_simd::abi::{ALIGN, PADDING, Worker};
+
+/// The stack that kernels and the compiler can count on. An application's thread may have much less.
+const LEAST_STACK: usize = 4 << 20;
+/// The most private memory for the work-items that a thread has in flight.
+const MOST_PRIVATE: u64 = 4 << 30;
+/// A thread keeps scratch memory up to this size for its next launch.
+const MOST_KEPT: usize = 32 << 20;
+
+/// Runs `body` with enough stack and the default floating-point mode, and leaves the caller's mode as it was.
+pub fn in_known_state<R>(body: impl FnOnce() -> R) -> R {
+    let _mode = DefaultFloatMode::enter();
+    stacker::maybe_grow(LEAST_STACK, 4 * LEAST_STACK, body)
+}
+
+/// Holds the caller's MXCSR, with its exception flags.
+struct DefaultFloatMode(u32);
+
+impl DefaultFloatMode {
+    /// To nearest, with denormals, and no traps.
+    const DEFAULT: u32 = 0x1f80;
+    const FLAGS: u32 = 0x3f;
+
+    fn enter() -> Self {
+        let saved = Self::read();
+        if saved & !Self::FLAGS != Self::DEFAULT {
+            Self::write(Self::DEFAULT);
+        }
+        Self(saved)
+    }
+
+    fn read() -> u32 {
+        let mut mode = 0;
+        // SAFETY: this writes four bytes to `mode`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut mode, options(nostack)) };
+        mode
+    }
+
+    fn write(mode: u32) {
+        // SAFETY: the mode is the one that Rust assumes, or the one that the caller had.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const mode, options(nostack)) };
+    }
+}
+
+impl Drop for DefaultFloatMode {
+    fn drop(&mut self) {
+        if Self::read() != self.0 {
+            Self::write(self.0);
+        }
+    }
+}
+
+thread_local! {
+    static SCRATCH: Cell<Option<MmapMut>> = const { Cell::new(None) };
+}
+
+/// Gives `body` this thread's local and private memory, of these sizes.
+pub fn with_scratch<R>(local: u64, private: u64, context: u64, body: impl FnOnce(&Worker) -> R) -> Result<R, Failure> {
+    if private > MOST_PRIVATE {
+        return Err(format!("a work-group needs {private} bytes of private memory, and the limit is {MOST_PRIVATE}"));
+    }
+    let padding = PADDING as u64;
+    let private_offset = (local + 2 * padding).next_multiple_of(ALIGN);
+    let size = (private_offset + private + padding) as usize;
+    let mut memory = match SCRATCH.try_with(Cell::take) {
+        Ok(Some(kept)) if kept.len() >= size => kept,
+        _ => MmapOptions::new()
+            .len(size.next_power_of_two())
+            .no_reserve_swap()
+            .map_anon()
+            .map_err(|error| format!("{size} bytes of local and private memory could not be allocated: {error}"))?,
+    };
+    let start = memory.as_mut_ptr() as u64;
+    let result = body(&Worker {
+        local: start + padding,
+        local_bytes: local,
+        private: start + private_offset,
+        private_bytes: private,
+        context,
+    });
+    if memory.len() <= MOST_KEPT {
+        // A thread that is ending keeps nothing.
+        let _ = SCRATCH.try_with(|scratch| scratch.set(Some(memory)));
+    }
+    Ok(result)
+}

@@ -1,0 +1,242 @@
+//! The compiled forms of one kernel, and the decision to make another.
+//!
+//! Each variant keeps the facts that its launches had in common, and the time that they took. When that time would
+//! have paid for a compilation, it asks for one: on the best tier, on more facts, or with another plan to race against.
+//! Each new set of facts doubles the price of the next, so changing arguments cannot keep the compiler busy.
+
+use std::sync::Arc;
+
+use weft_ir::KernelParam;
+use weft_ir::launch::{ArgFact, Facts};
+use weft_llvm::Effort;
+use weft_simd::Plan;
+
+use crate::compile::Binary;
+use crate::execute::Timing;
+use crate::facts;
+use crate::race::Race;
+use crate::settings::SETTINGS;
+
+/// Beyond this, the least recently used variant is dropped.
+const MOST_VARIANTS: usize = 16;
+/// A launch counts for at least this long, so that a kernel that is launched often gets its best code soon.
+const LEAST_CREDIT_NANOS: u64 = 50_000;
+/// An argument that has had one value in this many launches is likely to keep it.
+const STEADY_LAUNCHES: u32 = 4;
+/// Code that is made this quickly may be specialised on arguments at first sight, since a wrong guess costs little.
+const CHEAP_NANOS: u64 = 40_000_000;
+
+pub struct Variant {
+    pub facts: Facts,
+    pub tier: Effort,
+    pub binary: Arc<Binary>,
+    /// The plans that are yet to be raced, the next one last.
+    pub rivals: Vec<Plan>,
+    race: Option<Race>,
+    /// The last launch's signature, and one thread's time for each of its work-items.
+    pace: Option<(u64, f64)>,
+    usage: Usage,
+    last_used: u64,
+}
+
+/// A run of launches.
+#[derive(Default)]
+struct Usage {
+    common: Option<Facts>,
+    launches: u32,
+    nanos: u64,
+}
+
+impl Usage {
+    fn add(&mut self, launch: &Facts) {
+        facts::include(&mut self.common, launch);
+        self.launches = self.launches.saturating_add(1);
+    }
+}
+
+impl Variant {
+    pub fn new(facts: Facts, tier: Effort, binary: Arc<Binary>, rivals: Vec<Plan>) -> Self {
+        Self { facts, tier, binary, rivals, race: None, pace: None, usage: Usage::default(), last_used: 0 }
+    }
+}
+
+/// Code for the best tier that is wanted.
+#[derive(Clone, PartialEq)]
+pub struct Request {
+    pub facts: Facts,
+    /// The plan to race against the variant with these facts. Without one, this is a new variant.
+    pub rival: Option<Plan>,
+}
+
+/// The code for one launch.
+pub struct Choice {
+    pub binary: Arc<Binary>,
+    pub tier: Effort,
+    pub nanos_per_item: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Variants {
+    /// The best tier first, and within a tier those with more facts.
+    all: Vec<Variant>,
+    /// The launches that found nothing on the best tier.
+    unserved: Usage,
+    /// How many sets of facts the best tier has been compiled for.
+    specialisations: u32,
+    launches: u64,
+    /// The kernel cannot tell how its work-items are grouped.
+    ignores_groups: bool,
+    pub wanted: Option<Request>,
+    /// A thread is compiling for the best tier.
+    pub compiling: bool,
+    /// The best tier could not be compiled, and is not tried again.
+    pub given_up: bool,
+}
+
+impl Variants {
+    pub fn iter(&self) -> impl Iterator<Item = &Variant> {
+        self.all.iter()
+    }
+
+    pub fn find(&self, launch: &Facts) -> Option<&Variant> {
+        self.all.iter().find(|variant| facts::covers(&variant.facts, launch))
+    }
+
+    pub fn add(&mut self, variant: Variant) {
+        if self.all.len() == MOST_VARIANTS
+            && let Some(oldest) = (0..self.all.len()).min_by_key(|&index| self.all[index].last_used)
+        {
+            self.all.remove(oldest);
+        }
+        self.ignores_groups |= variant.tier == Effort::Quick && variant.binary.compiled.footprint.tiling.is_some();
+        self.all.push(Variant { last_used: self.launches, ..variant });
+        self.all
+            .sort_by_key(|variant| (variant.tier == Effort::Quick, std::cmp::Reverse(facts::count(&variant.facts))));
+    }
+
+    /// Takes in the code that was compiled for `request`, with the plans that it did not use.
+    pub fn fulfil(&mut self, request: Request, binary: Arc<Binary>, rivals: Vec<Plan>) {
+        if request.rival.is_none() {
+            self.specialisations += 1;
+            self.unserved.nanos = 0;
+            self.add(Variant::new(request.facts, Effort::Best, binary, rivals));
+        } else if let Some(holder) = self.all.iter_mut().find(|v| v.tier == Effort::Best && v.facts == request.facts) {
+            holder.rivals.pop();
+            holder.race = Some(Race::new(binary));
+        }
+    }
+
+    /// How long the launch would take on one thread, if its code is there and has run something like it.
+    pub fn predict(&self, launch: &Facts, signature: u64, items: f64) -> Option<f64> {
+        let variant = self.find(launch)?;
+        let (survey, (last, nanos_per_item)) = (variant.binary.compiled.survey, variant.pace?);
+        let repeats = !survey.has_loops || (last == signature && !survey.watches_memory);
+        (repeats && !survey.enqueues).then_some(nanos_per_item * items)
+    }
+
+    /// The code for a launch that is about to begin, if there is any.
+    pub fn choose(&mut self, launch: &Facts, signature: u64) -> Option<Choice> {
+        self.launches += 1;
+        let variant = self.all.iter_mut().find(|variant| facts::covers(&variant.facts, launch));
+        if variant.as_ref().is_none_or(|variant| variant.tier == Effort::Quick) {
+            self.unserved.add(launch);
+        }
+        let variant = variant?;
+        variant.last_used = self.launches;
+        let race = variant.race.as_ref().filter(|race| race.is_challengers_turn(signature));
+        let binary = race.map_or(&variant.binary, |race| &race.challenger).clone();
+        Some(Choice { binary, tier: variant.tier, nanos_per_item: variant.pace.map(|(_, nanos)| nanos) })
+    }
+
+    /// The facts for quick code that runs `launch`, and whatever else the kernel is likely to meet.
+    pub fn quick_facts(&self, launch: &Facts, params: &[KernelParam]) -> Facts {
+        let common = self.unserved.common.as_ref().unwrap_or(launch);
+        Facts { local_size: None, ..facts::for_launch(common, launch, params, |_| false) }
+    }
+
+    /// The facts for the best code that runs `launch`, and the others that have had none.
+    pub fn best_facts(&self, launch: &Facts, params: &[KernelParam], price_nanos: u64) -> Facts {
+        let trust_values = price_nanos < CHEAP_NANOS || self.unserved.launches >= STEADY_LAUNCHES;
+        let keep = |fact: &ArgFact| trust_values || *fact == ArgFact::Disjoint;
+        self.relevant(facts::for_launch(self.unserved.common.as_ref().unwrap_or(launch), launch, params, keep))
+    }
+
+    fn relevant(&self, facts: Facts) -> Facts {
+        Facts { local_size: facts.local_size.filter(|_| !self.ignores_groups), ..facts }
+    }
+
+    /// Notes a finished launch. It may leave a request in [`Self::wanted`].
+    pub fn record(&mut self, run: &Run, params: &[KernelParam]) -> News {
+        let is_challenger =
+            |variant: &Variant| variant.race.as_ref().is_some_and(|race| Arc::ptr_eq(&race.challenger, run.binary));
+        let Some(index) = self.all.iter().position(|v| Arc::ptr_eq(&v.binary, run.binary) || is_challenger(v)) else {
+            return News::None;
+        };
+        let may_ask =
+            self.wanted.is_none() && !self.compiling && !self.given_up && SETTINGS.tier != Some(Effort::Quick);
+        let (variant, doublings) = (&mut self.all[index], self.specialisations.min(20));
+        let credit = run.timing.wall_nanos.max(LEAST_CREDIT_NANOS);
+        variant.pace = Some((run.signature, run.timing.busy_nanos as f64 / run.items));
+
+        if variant.tier == Effort::Quick {
+            let price = variant.binary.compiled.survey.price_nanos();
+            self.unserved.nanos += credit;
+            // One launch says nothing about the next. If it was long, it has asked for itself.
+            if may_ask && self.unserved.launches > 1 && self.unserved.nanos >= (price / 4) << doublings.min(4) {
+                self.wanted = Some(Request { facts: self.best_facts(run.facts, params, price), rival: None });
+                return News::Wanted;
+            }
+            return News::None;
+        }
+
+        let by_challenger = is_challenger(variant);
+        if let Some(race) = &mut variant.race {
+            let Some(ratio) = race.record(run.signature, by_challenger, run.timing.wall_nanos) else {
+                return News::None;
+            };
+            let [holder, rival] = [&variant.binary, &race.challenger].map(|binary| binary.compiled.plan);
+            SETTINGS.dump("times", || format!("; {rival:?} takes {ratio:.2} times as long as {holder:?}"));
+            if Race::is_won(ratio) {
+                variant.binary = race.challenger.clone();
+            }
+            variant.race = None;
+            return News::RaceEnded;
+        }
+
+        variant.usage.add(run.facts);
+        variant.usage.nanos += credit;
+        let price = variant.binary.compiled.compile_nanos;
+        if !may_ask || variant.usage.nanos < price / 4 || variant.usage.launches < STEADY_LAUNCHES {
+            return News::None;
+        }
+        let common = variant.usage.common.clone().expect("a launch has been added");
+        let (common, variant) = (self.relevant(common), &mut self.all[index]);
+        self.wanted = if facts::count(&common) > facts::count(&variant.facts) && variant.rivals.is_empty() {
+            if variant.usage.nanos < price << doublings {
+                return News::None;
+            }
+            Some(Request { facts: common, rival: None })
+        } else {
+            variant.rivals.last().map(|&plan| Request { facts: variant.facts.clone(), rival: Some(plan) })
+        };
+        variant.usage = Usage::default();
+        if self.wanted.is_some() { News::Wanted } else { News::None }
+    }
+}
+
+/// A finished launch.
+pub struct Run<'a> {
+    pub binary: &'a Arc<Binary>,
+    pub facts: &'a Facts,
+    pub signature: u64,
+    pub items: f64,
+    pub timing: Timing,
+}
+
+/// What a launch has led to.
+#[derive(PartialEq)]
+pub enum News {
+    None,
+    Wanted,
+    RaceEnded,
+}
