@@ -78,16 +78,16 @@ impl<'f> Optimised<'f> {
     /// Optimises a module that has its built-ins.
     pub fn new(mut module: Module, facts: &'f Facts, isa: Isa, tier: Effort) -> Self {
         let started = nanoseconds();
-        let machine = kernel_target(&module, isa).machine;
-        weft_opt::specialise(&mut module, facts, &machine);
+        let target = kernel_target(&module, isa);
+        weft_opt::specialise(&mut module, facts, &target.machine);
         let effort = if tier == Effort::Quick { weft_opt::Effort::Quick } else { weft_opt::Effort::Best };
         weft_opt::optimise(&mut module, facts, effort);
-        Self { started, ..Self::ready(module, facts, isa) }
+        Self { started, ..Self::ready(module, facts, isa, target) }
     }
 
     /// Takes a module that is optimised already.
-    pub fn ready(module: Module, facts: &'f Facts, isa: Isa) -> Self {
-        let (target, survey) = (kernel_target(&module, isa), Survey::new(&module));
+    pub fn ready(module: Module, facts: &'f Facts, isa: Isa, target: Target) -> Self {
+        let survey = Survey::new(&module);
         Self { module, facts, isa, target, survey, started: nanoseconds() }
     }
 

@@ -6,7 +6,7 @@ use weft_ir::launch::{Facts, NdRange};
 use weft_ir::{KernelParam, Module};
 use weft_llvm::{Effort, Isa};
 use weft_runtime::device::Failure;
-use weft_simd::Plan;
+use weft_simd::{Plan, Target};
 
 use crate::compile::{Binary, Optimised};
 use crate::execute::{Execution, Threads};
@@ -22,10 +22,17 @@ pub struct Executable {
 
 impl Executable {
     /// Compiles the only kernel of a module that has its built-ins, and was specialised on `facts` and on the machine
-    /// of [`crate::target`], with the sub-group size that the kernel requires, if any.
-    pub fn new(module: Module, facts: &Facts, isa: Isa, plan: Plan, effort: Effort) -> Result<Self, Failure> {
+    /// of `target`, which [`crate::kernel_target`] gives.
+    pub fn new(
+        module: Module,
+        facts: &Facts,
+        isa: Isa,
+        target: &Target,
+        plan: Plan,
+        effort: Effort,
+    ) -> Result<Self, Failure> {
         let (params, variables) = (module.kernels[0].params.clone(), Variables::new(&module, |_| None)?);
-        let binary = in_known_state(|| Optimised::ready(module, facts, isa).generate(plan, effort))?;
+        let binary = in_known_state(|| Optimised::ready(module, facts, isa, *target).generate(plan, effort))?;
         Ok(Self { binary: Arc::new(binary), params, variables })
     }
 

@@ -22,7 +22,7 @@ mod thread_state;
 mod variables;
 mod variants;
 
-pub use compile::target;
+pub use compile::{kernel_target, target};
 pub use device::device;
 pub use executable::Executable;
 pub use weft_llvm::{Effort, Isa};
