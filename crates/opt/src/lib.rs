@@ -2,13 +2,28 @@
 
 #![forbid(unsafe_code)]
 
+mod addresses;
 pub mod analysis;
+mod branches;
+mod calls;
+mod compact;
+mod context;
+mod copy;
+mod dead_code;
 mod edit;
+mod if_conversion;
+mod inline;
 mod loops;
+mod memory;
 mod pipeline;
+mod reassociate;
+mod simplify;
+mod slots;
+mod spaces;
 mod specialise;
+mod threading;
 
 pub use loops::canonical::canonicalise_loops;
 pub use loops::reducible::make_reducible;
-pub use pipeline::{Effort, Watcher, clean_up, optimise, optimise_library, optimise_watched};
+pub use pipeline::{Effort, Watcher, clean_up, inline_into, optimise, optimise_library, optimise_watched};
 pub use specialise::specialise;

@@ -1,7 +1,9 @@
 //! Facts about a function that passes ask for. None changes it.
 
 pub mod alias;
+pub(crate) mod effects;
 pub(crate) mod flow;
 pub mod range;
 pub mod ranges;
 pub mod structure;
+pub(crate) mod variance;

@@ -1,7 +1,7 @@
 //! What is known of one integer: an interval, and bits that are zero.
 
 use weft_ir::launch::Facts;
-use weft_ir::{BinaryOp, CastOp, Flags, IntCond, Query, Type, UnaryOp};
+use weft_ir::{BinaryOp, CastOp, Flags, IntCond, Op, Query, Type, UnaryOp};
 
 /// Bounds on every lane of an integer, read as signed. So a true condition is -1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,7 +172,20 @@ impl Range {
         if min <= max { Self::between(ty, min, max) } else { Self::full(ty) }
     }
 
-    pub fn binary(op: BinaryOp, ty: Type, flags: Flags, a: Self, b: Self) -> Self {
+    /// The result of an operation on integers or conditions, the first of which has type `operand`.
+    pub fn result(op: Op, ty: Type, operand: Type, flags: Flags, arg: impl Fn(usize) -> Self) -> Option<Self> {
+        Some(match op {
+            Op::Binary(op) => Self::binary(op, ty, flags, arg(0), arg(1)),
+            Op::Unary(op) => Self::unary(op, ty, arg(0)),
+            Op::Cast(op) => Self::cast(op, operand, ty, arg(0)),
+            Op::ICmp(cond) => Self::exactly(ty, Self::compare(cond, operand, arg(0), arg(1))?.into()),
+            Op::Select => arg(1).union(arg(2)),
+            Op::Splat | Op::Extract => arg(0),
+            _ => return None,
+        })
+    }
+
+    fn binary(op: BinaryOp, ty: Type, flags: Flags, a: Self, b: Self) -> Self {
         use BinaryOp::*;
         let ((a_low, a_high), (b_low, b_high)) = (a.unsigned(ty), b.unsigned(ty));
         let last = u64::from(ty.bits() - 1);
@@ -210,7 +223,7 @@ impl Range {
         }
     }
 
-    pub fn unary(op: UnaryOp, ty: Type, a: Self) -> Self {
+    fn unary(op: UnaryOp, ty: Type, a: Self) -> Self {
         match op {
             UnaryOp::Abs => Self::from_unsigned(ty, 0, a.min.unsigned_abs().max(a.max.unsigned_abs())),
             UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount => Self::between(ty, 0, ty.bits().into()),
@@ -218,7 +231,7 @@ impl Range {
         }
     }
 
-    pub fn cast(op: CastOp, from: Type, to: Type, a: Self) -> Self {
+    fn cast(op: CastOp, from: Type, to: Type, a: Self) -> Self {
         let zeros = a.zeros & to.ones();
         let (min, max, zeros) = match op {
             CastOp::Trunc if !a.fits(to) => return Self::with_zeros(to, zeros),

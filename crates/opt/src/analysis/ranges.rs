@@ -40,16 +40,19 @@ fn is_tracked(ty: Type) -> bool {
 impl Ranges {
     pub fn new(function: &Function, facts: &Facts) -> Self {
         let cfg = Cfg::new(function);
-        let dominators = Dominators::new(&cfg);
+        Self::with_graph(function, facts, &cfg, &Dominators::new(&cfg))
+    }
+
+    pub fn with_graph(function: &Function, facts: &Facts, cfg: &Cfg, dominators: &Dominators) -> Self {
         let mut ranges = Self::default();
-        for block in dominator_order(&cfg, &dominators) {
-            ranges.enter(function, &cfg, &dominators, block);
+        for block in dominator_order(cfg, dominators) {
+            ranges.enter(function, cfg, dominators, block);
             for &value in &function[block].insts {
                 let inst = &function[value];
                 let range = ranges.result(function, facts, inst.op, inst.ty, inst.flags, &inst.args);
                 ranges.define(value, range);
             }
-            ranges.leave(function, &cfg, block);
+            ranges.leave(function, cfg, block);
         }
         ranges.forget_since(0);
         ranges
@@ -60,6 +63,10 @@ impl Ranges {
         let inst = &function[value];
         match inst.op {
             Op::Const(bits) => Range::exactly(inst.ty, bits),
+            Op::Lanes(list) => {
+                let lanes = function.lists[list].iter().map(|&bits| Range::exactly(inst.ty, bits));
+                lanes.reduce(Range::union).unwrap_or_else(|| Range::full(inst.ty))
+            }
             _ => self.known[value].unwrap_or_else(|| Range::full(inst.ty)),
         }
     }
@@ -86,21 +93,13 @@ impl Ranges {
         if !is_tracked(ty) {
             return None;
         }
-        let arg = |index: usize| self.of(function, args[index]);
-        let operand = || Some(function[args[0]].ty).filter(|&ty| is_tracked(ty));
-        Some(match op {
-            Op::Query(query, dim) => Range::of_query(query, dim, facts),
-            Op::Binary(op) => Range::binary(op, ty, flags, arg(0), arg(1)),
-            Op::Unary(op) => Range::unary(op, ty, arg(0)),
-            Op::Cast(op) => Range::cast(op, operand()?, ty, arg(0)),
-            Op::ICmp(cond) => Range::exactly(ty, Range::compare(cond, operand()?, arg(0), arg(1))?.into()),
-            Op::Select => arg(1).union(arg(2)),
-            Op::Splat | Op::Extract => arg(0),
-            Op::Lanes(list) => {
-                function.lists[list].iter().map(|&bits| Range::exactly(ty, bits)).reduce(Range::union)?
+        match op {
+            Op::Query(query, dim) => Some(Range::of_query(query, dim, facts)),
+            _ => {
+                let operand = Some(function[*args.first()?].ty).filter(|&ty| is_tracked(ty))?;
+                Range::result(op, ty, operand, flags, |index| self.of(function, args[index]))
             }
-            _ => return None,
-        })
+        }
     }
 
     /// Moves on to the next block of [`dominator_order`].

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::{LoopId, Loops};
-use weft_ir::{Block, Function, SecondaryMap, Value};
+use weft_ir::{Block, EntitySet, Function, SecondaryMap, Value};
 
 pub struct Structure {
     pub cfg: Cfg,
@@ -18,6 +18,18 @@ impl Structure {
         let dominators = Dominators::new(&cfg);
         let loops = Loops::new(&cfg, &dominators);
         Self { cfg, dominators, loops }
+    }
+
+    /// The blocks that rarely run: those marked cold, and those that only such blocks lead to.
+    pub fn cold_blocks(&self, function: &Function) -> EntitySet<Block> {
+        let mut cold = EntitySet::new();
+        for &block in &self.cfg.order()[1..] {
+            let is_cold = |&from: &Block| cold.contains(from) || self.dominators.dominates(block, from);
+            if function[block].cold || self.cfg.predecessors(block).iter().all(is_cold) {
+                cold.insert(block);
+            }
+        }
+        cold
     }
 
     /// The one block that enters a canonical loop.
@@ -76,4 +88,9 @@ pub fn incoming<'f>(
 ) -> impl Iterator<Item = Value> + Clone + 'f {
     let edges = sources.iter().flat_map(move |&from| function[from].terminator.edges());
     edges.filter(move |edge| edge.to == block).map(move |edge| function.resolve(edge.args[index]))
+}
+
+/// The instructions and branches of these blocks.
+pub fn size(function: &Function, blocks: &[Block]) -> usize {
+    blocks.iter().map(|&block| function[block].insts.len() + function[block].terminator.edges().len() / 2).sum()
 }

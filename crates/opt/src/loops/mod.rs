@@ -1,4 +1,9 @@
 //! Passes over loops.
 
 pub mod canonical;
+pub mod hoist;
+pub mod promote;
 pub mod reducible;
+pub mod rotate;
+mod trips;
+pub mod unroll;

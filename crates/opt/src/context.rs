@@ -1,0 +1,83 @@
+//! What passes know about the world outside the function they work on.
+
+use weft_ir::image::Descriptor;
+use weft_ir::launch::{ArgFact, Facts};
+use weft_ir::{
+    EntitySet, FuncId, Function, Global, GlobalId, Kernel, Linkage, Op, ParamKind, PrimaryMap, Space, Type, Value,
+};
+
+use crate::analysis::alias::split_offset;
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub globals: &'a PrimaryMap<GlobalId, Global>,
+    pub facts: &'a Facts,
+    /// The kernel that the function is the body of.
+    pub kernel: Option<&'a Kernel>,
+    /// The functions whose results depend on their arguments and constant memory alone, and that have no effect.
+    pub pure: &'a EntitySet<FuncId>,
+}
+
+impl Context<'_> {
+    /// Whether an instruction must run even if its result is unused.
+    pub fn has_effect(&self, op: Op) -> bool {
+        match op {
+            Op::Call(callee) => !self.pure.contains(callee),
+            _ => op.has_effect(),
+        }
+    }
+
+    /// The bits that a load of one lane from `pointer` always gives.
+    pub fn constant_at(&self, function: &Function, pointer: Value, ty: Type) -> Option<u64> {
+        if function[pointer].ty.space() != Some(Space::Constant) || ty.is_vector() {
+            return None;
+        }
+        let (base, offset) = split_offset(function, pointer);
+        let first = u64::try_from(offset).ok()?;
+        let end = first + u64::from(ty.bytes());
+        let (data, size) = match function[base].op {
+            Op::Global(id) => {
+                let global = self.globals.get(id).filter(|global| global.linkage != Linkage::Import)?;
+                let relocated = global.relocations.iter().any(|to| to.offset < end && first < to.offset + 8);
+                (&global.data, if relocated { 0 } else { global.size })
+            }
+            _ => match self.facts.args.get(self.argument(function, base)?)? {
+                ArgFact::Leading(bytes) => (bytes, bytes.len() as u64),
+                _ => return None,
+            },
+        };
+        let byte = |at: u64| u64::from(data.get(at as usize).copied().unwrap_or(0));
+        (end <= size).then(|| (first..end).rev().fold(0, |bits, at| bits << 8 | byte(at)))
+    }
+
+    /// Whether an instruction may run where the program would not have run it.
+    pub fn can_speculate(&self, function: &Function, value: Value) -> bool {
+        let inst = &function[value];
+        match inst.op {
+            Op::Load(memory) => !memory.volatile && self.is_readable(function, inst.args[0], inst.ty.bytes()),
+            op => op.is_pure(),
+        }
+    }
+
+    fn is_readable(&self, function: &Function, pointer: Value, bytes: u32) -> bool {
+        let (base, offset) = split_offset(function, pointer);
+        let size = match function[base].op {
+            Op::Slot(slot) => function.slots[slot].size,
+            Op::Global(id) => self.globals.get(id).map_or(0, |global| global.size),
+            _ => {
+                match self.argument(function, base).zip(self.kernel).map(|(index, kernel)| kernel.params[index].kind) {
+                    Some(ParamKind::Bytes { size, .. }) => size.into(),
+                    Some(ParamKind::Image(..)) => size_of::<Descriptor>() as u64,
+                    _ => 0,
+                }
+            }
+        };
+        u64::try_from(offset).is_ok_and(|offset| offset + u64::from(bytes) <= size)
+    }
+
+    /// Which of the kernel's parameters `value` is.
+    fn argument(&self, function: &Function, value: Value) -> Option<usize> {
+        self.kernel.filter(|_| function[value].op == Op::Param)?;
+        function.params().iter().position(|&param| param == value)
+    }
+}

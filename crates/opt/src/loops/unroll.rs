@@ -1,0 +1,205 @@
+//! Removes loops: those that run a known few times, by copying their bodies, and those that do nothing.
+
+use weft_ir::loops::LoopId;
+use weft_ir::{Block, Edge, EntitySet, Function, Op, SecondaryMap, Terminator, Value};
+
+use super::canonical::canonicalise_loops;
+use super::trips::{Counter, Trips};
+use crate::analysis::flow::{Origin, origins};
+use crate::analysis::ranges::Ranges;
+use crate::analysis::structure::{Homes, Structure, homes, size};
+use crate::context::Context;
+use crate::copy::{Copier, Region};
+use crate::pipeline::Goal;
+use crate::simplify::editor::Editor;
+use crate::slots::indexing::MOST_PLACES;
+use crate::slots::uses::slot_uses;
+
+/// The sizes, in instructions, up to which a loop is unrolled.
+struct Budget {
+    plain: usize,
+    /// Indices into a constant table become constants.
+    table: usize,
+    /// Indices into a private array become constants, so that it can leave memory.
+    array: usize,
+    /// The loop has a barrier, and each copy makes more regions for the vectoriser.
+    barrier: usize,
+}
+
+const BEST: Budget = Budget { plain: 320, table: 1200, array: 6000, barrier: 400 };
+const QUICK: Budget = Budget { plain: 32, table: 48, array: 64, barrier: 0 };
+const MOST_PLAIN_TRIPS: usize = 33;
+const MOST_BARRIER_TRIPS: usize = 11;
+/// A function of this size grows no more.
+const LARGEST_FUNCTION: usize = 40_000;
+
+/// Unrolls the innermost loops that deserve it, and says whether there were any.
+pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal) -> bool {
+    let structure = canonicalise_loops(function);
+    let Structure { cfg, loops, .. } = &structure;
+    if loops.all.is_empty() {
+        return false;
+    }
+    let (homes, ranges) =
+        (homes(function, cfg.order()), Ranges::with_graph(function, context.facts, cfg, &structure.dominators));
+    let planner = Planner {
+        indices: Indices::new(function, &structure),
+        budget: if goal == Goal::Best { &BEST } else { &QUICK },
+        cold: structure.cold_blocks(function),
+        function,
+        structure: &structure,
+        homes: &homes,
+    };
+    let mut room = LARGEST_FUNCTION.saturating_sub(size(function, cfg.order()));
+    let (mut plans, mut idle, mut waiting) = (Vec::new(), Vec::new(), EntitySet::<LoopId>::new());
+    for (id, data) in loops.all.iter() {
+        if !waiting.contains(id) {
+            let counter = Counter { function, structure: &structure, homes: &homes, ranges: &ranges, id };
+            if let Some(exit) = idle_exit(function, &structure, context, id) {
+                idle.push((id, exit));
+            } else if let Some(trips) = planner.plan(&counter, &mut room) {
+                plans.push((id, trips));
+            } else {
+                continue;
+            }
+        }
+        waiting.extend(data.parent);
+    }
+    for &(id, exit) in &idle {
+        function[structure.preheader(id)].terminator = Terminator::Jump(Edge::from(exit));
+    }
+    let mut editor = Editor::new(function, context, None);
+    plans.iter().for_each(|&(id, trips)| unroll(&mut editor, &structure, id, trips));
+    !plans.is_empty() || !idle.is_empty()
+}
+
+/// Where a loop leads that has no effect and no result. As in C, such a loop is taken to end.
+fn idle_exit(function: &Function, structure: &Structure, context: Context, id: LoopId) -> Option<Block> {
+    let mut insts = structure.loops.all[id].blocks.iter().flat_map(|&block| &function[block].insts);
+    if insts.any(|&value| context.has_effect(function[value].op)) {
+        return None;
+    }
+    let [exit] = structure.exit_blocks(function, id)[..] else { return None };
+    function[exit].params.is_empty().then_some(exit)
+}
+
+fn unroll(editor: &mut Editor, structure: &Structure, id: LoopId, trips: Trips) {
+    let region = Region::new(editor.function, structure.loops.all[id].blocks.clone());
+    editor.block = structure.preheader(id);
+    let mut args = editor.function[editor.block].terminator.edges()[0].args.clone();
+    let mut copier = Copier::new(editor, None);
+    for trip in 1..=trips.count {
+        let side = if trip == trips.count { Some(trips.side) } else { trips.is_exact.then_some(1 - trips.side) };
+        copier.forced = side.map(|side| (trips.block, side));
+        let Some(next) = copier.copy(&region, &args) else { break };
+        args = next;
+    }
+}
+
+/// The accesses that would gain from constant counters.
+struct Indices {
+    /// Those to private arrays that could then leave memory.
+    arrays: EntitySet<Value>,
+    /// Set for values that depend on more than constants and counters.
+    is_data: SecondaryMap<Value, Option<bool>>,
+}
+
+impl Indices {
+    fn new(function: &Function, structure: &Structure) -> Self {
+        let is_data = origins(function, &structure.cfg, true, |value| match &function[value] {
+            inst if inst.op.is_constant() => Origin::None,
+            inst if inst.op.is_pure() && !inst.args.is_empty() => Origin::From(&inst.args),
+            inst if matches!(inst.op, Op::Load(_))
+                && function[inst.args[0]].ty.space() == Some(weft_ir::Space::Constant) =>
+            {
+                Origin::From(&inst.args)
+            }
+            _ => Origin::Is(true),
+        });
+        let mut arrays = EntitySet::new();
+        if !function.slots.is_empty() {
+            for (slot, uses) in slot_uses(function, structure.cfg.order()).iter().filter(|(_, uses)| !uses.escapes) {
+                let is_counted = |inst: Value| is_data[function[inst].args[0]].is_none();
+                let is_small = |bytes: u32| function.slots[slot].size <= MOST_PLACES as u64 * u64::from(bytes);
+                if uses.accesses.iter().all(|access| is_counted(access.inst) || is_small(access.ty.bytes())) {
+                    arrays.extend(uses.accesses.iter().filter(|a| a.is_indexed && is_counted(a.inst)).map(|a| a.inst));
+                }
+            }
+        }
+        Self { arrays, is_data }
+    }
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    structure: &'a Structure,
+    homes: &'a Homes,
+    indices: Indices,
+    budget: &'a Budget,
+    cold: EntitySet<Block>,
+}
+
+impl Planner<'_> {
+    fn plan(&self, counter: &Counter, room: &mut usize) -> Option<Trips> {
+        let (function, loops) = (self.function, &self.structure.loops);
+        let data = &loops.all[counter.id];
+        let (mut array, mut table, mut barrier, mut calls) = (false, false, false, false);
+        for &value in data.blocks.iter().flat_map(|&block| &function[block].insts) {
+            let inst = &function[value];
+            match inst.op {
+                Op::Barrier(_) => barrier = true,
+                Op::Call(_) => calls = true,
+                Op::Load(_) | Op::Store(_) if self.indices.is_data[inst.args[0]].is_none() => {
+                    let is_table = function[inst.args[0]].ty.space() == Some(weft_ir::Space::Constant);
+                    let is_array = self.indices.arrays.contains(value);
+                    if (is_table || is_array) && self.follows(inst.args[0], data.header, &mut 32) {
+                        (array, table) = (array || is_array, table || is_table);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let is_nest = data.blocks.iter().any(|&block| loops.innermost(block) != Some(counter.id));
+        let (budget, most_trips) = match () {
+            () if barrier && !is_nest => (self.budget.barrier, MOST_BARRIER_TRIPS),
+            () if barrier => (0, 0),
+            () if array => (self.budget.array, usize::MAX),
+            () if is_nest || calls || self.cold.contains(data.header) => (0, 0),
+            () if table => (self.budget.table, 2 * MOST_PLAIN_TRIPS),
+            () => (self.budget.plain, MOST_PLAIN_TRIPS),
+        };
+        // The counter and its test fold away. A loop that runs once always goes.
+        let each = size(function, &data.blocks).saturating_sub(3).max(1);
+        let tests_first = usize::from(data.latches[0] != data.header && function[data.header].insts.len() <= 3);
+        let limit = ((budget.min(*room) / each).max(1) + tests_first).min(most_trips.max(2));
+        let trips = counter.trips(limit)?;
+        let bodies = trips.count - usize::from(trips.block == data.header && tests_first == 1);
+        /// Without a gain in constants, a loop that may stop sooner is unrolled only this far.
+        const MOST_DOUBTFUL_TRIPS: usize = 4;
+        if bodies > 1
+            && (bodies * each > budget.min(*room) || !trips.is_exact && !array && bodies > MOST_DOUBTFUL_TRIPS)
+        {
+            return None;
+        }
+        *room = room.saturating_sub(bodies.saturating_sub(1) * each);
+        Some(trips)
+    }
+
+    /// Whether `value` is computed from a parameter of `header`, perhaps as the start of an inner loop's counter.
+    fn follows(&self, value: Value, header: Block, fuel: &mut u32) -> bool {
+        let (function, home) = (self.function, self.homes[value]);
+        if *fuel == 0 || !self.structure.dominators.dominates(header, home) {
+            return false;
+        }
+        *fuel -= 1;
+        match function[home].params.iter().position(|&param| param == value) {
+            Some(_) if home == header => true,
+            Some(index) => {
+                let first = &self.structure.cfg.predecessors(home)[..1];
+                crate::analysis::structure::incoming(function, first, home, index)
+                    .any(|arg| self.follows(arg, header, fuel))
+            }
+            None => function[value].args.iter().any(|&arg| self.follows(arg, header, fuel)),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The optimiser's tests: random functions against the interpreter, and the code that chosen ones become.
+
+mod generator;
+mod random;
