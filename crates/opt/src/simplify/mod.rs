@@ -60,7 +60,6 @@ pub fn sweep(function: &mut Function, context: Context, mut visit: impl FnMut(&m
         // In a cycle with several entries, a block may be reached from later ones only.
         let is_stray = |&from: &Block| is_backward(&cfg, from, block) && !dominators.dominates(block, from);
         if walk.live.contains(block) || cfg.predecessors(block).iter().any(is_stray) {
-            walk.live.insert(block);
             decided |= walk.block(block, &mut visit);
         } else {
             walk.editor.function[block] = BlockData::default();
@@ -80,7 +79,8 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn block(&mut self, block: Block, visit: &mut impl FnMut(&mut Editor, Value)) -> bool {
-        if block != Function::ENTRY {
+        // With only back edges left, a parameter would become a value that is made from it.
+        if block != Function::ENTRY && self.live.contains(block) {
             self.settle_params(block);
         }
         let editor = &mut self.editor;
