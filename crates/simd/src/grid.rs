@@ -2,8 +2,11 @@
 
 use weft_ir::launch::Facts;
 
+use crate::abi::Tiling;
 use crate::analysis::shape::{Layout, Shape};
 use crate::prepare::Input;
+use crate::prepare::usage::Usage;
+use crate::{Plan, Target};
 
 pub struct Grid<'a> {
     pub facts: &'a Facts,
@@ -16,7 +19,40 @@ pub struct Grid<'a> {
     pub flattened: bool,
 }
 
-impl Grid<'_> {
+impl<'a> Grid<'a> {
+    /// The arrangement nearest to `plan` that the kernel can run in.
+    pub fn new(plan: Plan, usage: &Usage, facts: &'a Facts, target: &Target) -> Self {
+        let first = if usage.sub_groups { 0 } else { plan.dim.into() };
+        let mut dims = [first, usize::from(first == 0), if first == 2 { 1 } else { 2 }];
+        if facts.flat[dims[1]] {
+            dims.swap(1, 2);
+        }
+        let layout = Layout { lanes: plan.lanes, columns: plan.columns.into(), rows: plan.rows.into() };
+        let mut grid = Self { facts, layout, dims, grouped: usage.groups, flattened: false };
+        if usage.sub_groups {
+            grid.layout = Layout::vector(target.machine.sub_group_size as u16);
+            grid.flattened = !grid.divides(grid.layout) && (grid.extent(1), grid.extent(2)) != (Some(1), Some(1));
+        } else if usage.spins || plan.lanes == 1 {
+            grid.layout = Layout::vector(1);
+        } else {
+            let most = |axis, step: u64| grid.extent(axis).map_or(usize::MAX, |size| 1 << (size / step).max(1).ilog2());
+            (grid.layout.columns, grid.layout.rows) =
+                (layout.columns.min(most(0, plan.lanes.into())), layout.rows.min(most(1, 1)));
+        }
+        grid
+    }
+
+    /// The tiles to ask for if they need not be the groups.
+    pub fn tiling(&self) -> Tiling {
+        const ITEMS: u64 = 1 << 14;
+        let mut tiling = Tiling { step: [1; 3], largest: [1; 3] };
+        let [along, across, _] = self.dims;
+        (tiling.step[along], tiling.step[across]) = (self.layout.width() as u64, self.layout.rows as u64);
+        tiling.largest[across] = if self.facts.flat[across] { 1 } else { tiling.step[across].max(16) };
+        tiling.largest[along] = ITEMS / tiling.largest[across];
+        tiling
+    }
+
     pub fn axis_of(&self, dim: usize) -> usize {
         self.dims.iter().position(|&known| known == dim).expect("each dimension has an axis")
     }

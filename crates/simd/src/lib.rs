@@ -22,7 +22,7 @@ pub use target::Target;
 use weft_ir::launch::Facts;
 use weft_ir::{EntitySet, FuncId, Module, Space};
 
-use abi::{Footprint, Tiling};
+use abi::Footprint;
 use analysis::order::Order;
 use analysis::shape::{Layout, Shape};
 use analysis::{Analysis, Mode, Seeds};
@@ -42,8 +42,8 @@ pub struct Lowered {
 /// A kernel that cannot run under `plan` gets the nearest one that it can.
 pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> Lowered {
     let usage = Usage::of(&module);
-    let grid = fit(plan, &usage, facts, target);
-    let mut footprint = Footprint { tiling: (!usage.groups).then(|| tiling(&grid)), ..Footprint::default() };
+    let grid = Grid::new(plan, &usage, facts, target);
+    let mut footprint = Footprint { tiling: (!usage.groups).then(|| grid.tiling()), ..Footprint::default() };
     let mut units = environment::units(&mut module, &usage, grid.layout.items(), grid.flattened, &mut footprint);
     let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
     let deferred = if usage.ordered { Vec::new() } else { deferred_atomics::defer(&mut kernel) };
@@ -70,37 +70,6 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
         (global.space, global.size, global.data, global.relocations) = (Space::Constant, 0, Vec::new(), Vec::new());
     }
     Lowered { module: Module { functions, kernels: Vec::new(), ..module }, footprint }
-}
-
-fn fit<'a>(plan: Plan, usage: &Usage, facts: &'a Facts, target: &Target) -> Grid<'a> {
-    let first = if usage.sub_groups { 0 } else { plan.dim.into() };
-    let mut dims = [first, usize::from(first == 0), if first == 2 { 1 } else { 2 }];
-    if facts.flat[dims[1]] {
-        dims.swap(1, 2);
-    }
-    let layout = Layout { lanes: plan.lanes, columns: plan.columns.into(), rows: plan.rows.into() };
-    let mut grid = Grid { facts, layout, dims, grouped: usage.groups, flattened: false };
-    if usage.sub_groups {
-        grid.layout = Layout::vector(target.machine.sub_group_size as u16);
-        grid.flattened = !grid.divides(grid.layout) && (grid.extent(1), grid.extent(2)) != (Some(1), Some(1));
-    } else if usage.spins || plan.lanes == 1 {
-        grid.layout = Layout::vector(1);
-    } else {
-        let most = |axis, step: u64| grid.extent(axis).map_or(usize::MAX, |size| 1 << (size / step).max(1).ilog2());
-        (grid.layout.columns, grid.layout.rows) =
-            (layout.columns.min(most(0, plan.lanes.into())), layout.rows.min(most(1, 1)));
-    }
-    grid
-}
-
-fn tiling(grid: &Grid) -> Tiling {
-    const ITEMS: u64 = 1 << 14;
-    let mut tiling = Tiling { step: [1; 3], largest: [1; 3] };
-    let [along, across, _] = grid.dims;
-    (tiling.step[along], tiling.step[across]) = (grid.layout.width() as u64, grid.layout.rows as u64);
-    tiling.largest[across] = if grid.facts.flat[across] { 1 } else { tiling.step[across].max(16) };
-    tiling.largest[along] = ITEMS / tiling.largest[across];
-    tiling
 }
 
 fn split(mut kernel: Unit, grid: &Grid, pure: &EntitySet<FuncId>, cells: usize, footprint: &mut Footprint) -> Regions {

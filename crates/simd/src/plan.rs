@@ -5,6 +5,13 @@ use weft_ir::Module;
 use weft_ir::launch::Facts;
 
 use crate::Target;
+use crate::abi::Footprint;
+use crate::analysis::order::Order;
+use crate::analysis::{Analysis, Mode, Seeds};
+use crate::cost::{self, Estimate};
+use crate::grid::Grid;
+use crate::prepare::environment;
+use crate::prepare::usage::Usage;
 
 /// One way to run a kernel. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -29,7 +36,79 @@ impl Plan {
     }
 }
 
+/// The instructions that the unmasked copy of a kernel may grow to. Code generation takes most of a build's time.
+const MOST_INSTRUCTIONS: usize = 4000;
+/// A plan with twice the vectors must save this much, since it takes longer to compile and suits fewer launches.
+const DOUBLING_COST: f64 = 1.06;
+
 /// The plans worth trying for an optimised kernel, the likeliest best first.
-pub fn plans(_module: &Module, _facts: &Facts, target: &Target) -> Vec<Plan> {
-    vec![Plan::new((target.register_bits / 32) as u16, 1, 1)]
+pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
+    let usage = Usage::of(module);
+    let native = (target.register_bits / 32) as u16;
+    let plain = Plan { speculate: false, ..Plan::new(native, 1, 1) };
+    let dims = (0..3).filter(|&dim| !facts.flat[usize::from(dim)]);
+    if usage.spins || dims.clone().count() == 0 {
+        return vec![Plan::ONE_LANE];
+    }
+    let own = module.functions[module.kernels[0].function].reachable_insts().count();
+    if usage.sub_groups || own > 4 * MOST_INSTRUCTIONS {
+        return vec![Plan { speculate: own < MOST_INSTRUCTIONS / 2, ..plain }];
+    }
+
+    let mut units = environment::units(&mut module.clone(), &usage, native.into(), false, &mut Footprint::default());
+    let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
+    kernel.canonicalise();
+    let order = Order::new(&kernel.function);
+    let judge = |plan: Plan| {
+        let grid = Grid::new(plan, &usage, facts, target);
+        let (layout, parts) = (grid.layout, usize::from(plan.columns * plan.rows));
+        if layout.columns * layout.rows < parts || parts > 1 && own * parts > MOST_INSTRUCTIONS {
+            return None;
+        }
+        let mode = if plan.speculate { Mode::Guessing { small_objects: facts.small_objects } } else { Mode::Lockstep };
+        let params = grid.shapes(&kernel.inputs, layout);
+        let seeds = Seeds { layout, params: &params, hints: &kernel.hints, pure: &usage.pure, mode };
+        let analysis = Analysis::new(&kernel.function, &order, &seeds);
+        let size = |callee| units[&callee].function.values.len();
+        let estimate = cost::estimate(&kernel.function, &order, &analysis, target, &size);
+        // A group that does not fill its last vector pays for all of it.
+        let idle = grid.extent(0).map_or(1.0, |size| size.next_multiple_of(layout.width() as u64) as f64 / size as f64);
+        let vectors = parts as f64 * f64::from(plan.lanes.div_ceil(native));
+        Some((plan, Estimate { cycles: estimate.cycles * idle * DOUBLING_COST.powf(vectors.log2()), ..estimate }))
+    };
+    let best = |plans: &mut dyn Iterator<Item = Plan>| {
+        let mut judged: Vec<_> = plans.filter_map(judge).collect();
+        judged.sort_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles));
+        judged
+    };
+
+    let speculate = own < MOST_INSTRUCTIONS / 2;
+    let widths = [native, native / 2, native / 4, native * 2, native * 4].into_iter().filter(|&lanes| lanes > 1);
+    let mut single = dims.flat_map(|dim| widths.clone().map(move |lanes| Plan { lanes, dim, speculate, ..plain }));
+    let singles = best(&mut single);
+    // Wider vectors pay only for narrow elements. For the rest, columns do the same with simpler code.
+    let narrow = |ty: weft_ir::Type| ty.is_int() && ty.bits() < 32;
+    let values = || kernel.function.reachable_insts().map(|value| kernel.function[value].ty);
+    let mostly_narrow = values().filter(|&ty| narrow(ty)).count() * 4 >= own;
+    let (single, _) = singles.into_iter().find(|(plan, _)| plan.lanes <= native || mostly_narrow).expect("a plan fits");
+    let arrangements = [1, 2, 4].into_iter().flat_map(|columns| [1, 2, 4, 8, 16].map(|rows| (columns, rows)));
+    let mut arranged = arrangements.filter(|(columns, rows)| columns * rows <= 16).map(|(columns, rows)| Plan {
+        columns,
+        rows,
+        ..single
+    });
+    let ranked = best(&mut arranged);
+
+    let (first, estimate) = &ranked[0];
+    let mut plans = vec![*first];
+    if let Some((scalar, alone)) = judge(Plan { dim: single.dim, ..Plan::ONE_LANE }) {
+        if alone.cycles < estimate.cycles {
+            plans.insert(0, scalar);
+        } else if estimate.irregular > 0.4 {
+            plans.push(scalar);
+        }
+    }
+    let close = ranked[1..].iter().filter(|(_, other)| other.cycles < 1.3 * estimate.cycles);
+    plans.extend(close.take(2).map(|&(plan, _)| plan));
+    plans
 }

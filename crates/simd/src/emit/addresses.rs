@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use weft_ir::{Args, BinaryOp, CastOp, Memory, Op, Space, Type, Value};
 
 use super::{Emitter, Part};
-use crate::analysis::shape::{Shape, Step, linear_step};
+use crate::analysis::shape::Shape;
 
 /// How far an address is followed back through arithmetic.
 const DEPTH: u32 = 8;
@@ -33,35 +33,9 @@ impl Emitter<'_, '_, '_> {
         self.context.small_objects || self.source[pointer].ty.space() == Some(Space::Local)
     }
 
-    /// The steps of an address between the lanes that use it.
-    ///
-    /// These may be known where its shape has none. A 32-bit index that wraps round between two lanes would put them
-    /// 4 GiB apart, so in a small object it does not.
+    /// See [`crate::analysis::Analysis::address_shape`].
     pub(super) fn address_shape(&self, pointer: Value) -> Shape {
-        let depth = if self.is_small(pointer) { DEPTH } else { 0 };
-        let step = |axis| self.address_step(pointer, axis, depth);
-        self.layout.shape(step(|shape| shape.lane), step(|shape| shape.row))
-    }
-
-    fn address_step(&self, value: Value, axis: fn(Shape) -> Step, depth: u32) -> Step {
-        let inst = &self.source[value];
-        match (axis(self.shape(value)), inst.op) {
-            (Some(step), _) => Some(step),
-            (None, Op::Cast(CastOp::SExt | CastOp::ZExt)) if depth > 0 && self.source[inst.args[0]].ty == Type::I32 => {
-                axis(self.shape(inst.args[0])).filter(|step| step.unsigned_abs() < 1 << 22)
-            }
-            (
-                None,
-                Op::PtrAdd
-                | Op::Cast(CastOp::Space)
-                | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl),
-            ) if depth > 0 => {
-                let steps: SmallVec<[Step; 2]> =
-                    inst.args.iter().map(|&arg| self.address_step(arg, axis, depth - 1)).collect();
-                linear_step(self.source, value, &steps)
-            }
-            _ => None,
-        }
+        if self.is_small(pointer) { self.analysis.address_shape(self.source, pointer) } else { self.shape(pointer) }
     }
 
     /// Where the first lane of `part` would be, for an address with a known step along its row.
