@@ -9,7 +9,7 @@ use weft_runtime::{Context, Memory, Queue, Result, ensure};
 use crate::command_buffer::recordable;
 use crate::entry::{Enqueue, EventList, EventOut, create, owned, produce};
 use crate::ffi::{Handle, HostPtr, In, Out};
-use crate::memory::{map, request};
+use crate::memory::{check_map_access, map, request};
 
 pub type Triple = In<[usize; 3]>;
 
@@ -227,6 +227,7 @@ pub extern "C" fn clEnqueueMapBuffer(
         let buffer = owned(queue, buffer)?;
         let view = buffer.range(offset, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "the size to map is 0");
-        map(Enqueue::new(CL_COMMAND_MAP_BUFFER, count, list, event).blocking(blocking), queue, &buffer, &view, flags)
+        check_map_access(&buffer, flags)?;
+        map(Enqueue::new(CL_COMMAND_MAP_BUFFER, count, list, event).blocking(blocking), queue, &buffer, &view)
     })
 }

@@ -80,8 +80,8 @@ fn language(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> 
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => flag(true),
         // The highest version that is fully backwards compatible, which 3.0 and later are not.
-        CL_DEVICE_OPENCL_C_VERSION if VERSION >= (3, 1) => text(format!("OpenCL C 3.1 {NAME}")),
         CL_DEVICE_OPENCL_C_VERSION => text(format!("OpenCL C 1.2 {NAME}")),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => uint(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             // OpenCL C 2.0 has no optional features.
             let complete = |version: &Version| *version != Version::Cl20 || has(Extension::__opencl_c_device_enqueue);
@@ -95,7 +95,7 @@ fn language(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> 
         CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Value::default(),
         CL_DEVICE_HALF_FP_CONFIG => ulong(IEEE),
         CL_DEVICE_SINGLE_FP_CONFIG => ulong(IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG => ulong(IEEE),
+        CL_DEVICE_DOUBLE_FP_CONFIG => ulong(IEEE | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF),
         // Work-items fill the lanes, so a kernel gains nothing from vectors of its own.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => uint(1),

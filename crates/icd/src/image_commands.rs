@@ -10,7 +10,7 @@ use crate::buffer::{Direction, Triple};
 use crate::command_buffer::recordable;
 use crate::entry::{Enqueue, EventList, EventOut, owned, produce};
 use crate::ffi::{Handle, HostPtr, In, Out};
-use crate::memory::map;
+use crate::memory::{check_map_access, map};
 
 /// The origin in a mipmapped image has the level after its coordinates, which may make it four numbers.
 fn pixels(memory: &Arc<Memory>, origin: Triple, region: Triple) -> Result<View> {
@@ -158,6 +158,7 @@ pub extern "C" fn clEnqueueMapImage(
     produce(queue, code, |queue| {
         let image = owned(queue, image)?;
         let (view, has_slices) = (pixels(&image, origin, region)?, image.image()?.shape.ty.has_slices());
+        check_map_access(&image, flags)?;
         ensure!(!row.is_null(), CL_INVALID_VALUE, "image_row_pitch is null");
         ensure!(
             !slice.is_null() || !has_slices,
@@ -166,6 +167,6 @@ pub extern "C" fn clEnqueueMapImage(
         );
         row.set(view.pitches().row);
         slice.set(if has_slices { view.pitches().slice } else { 0 });
-        map(Enqueue::new(CL_COMMAND_MAP_IMAGE, count, list, event).blocking(blocking), queue, &image, &view, flags)
+        map(Enqueue::new(CL_COMMAND_MAP_IMAGE, count, list, event).blocking(blocking), queue, &image, &view)
     })
 }

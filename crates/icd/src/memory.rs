@@ -84,8 +84,7 @@ pub fn check_map_flags(flags: cl_map_flags) -> Result {
     Ok(())
 }
 
-/// The host works in the object's own memory, so a map only has to wait its turn.
-pub fn map(enqueue: Enqueue, queue: &Arc<Queue>, memory: &Memory, view: &View, flags: cl_map_flags) -> Result<usize> {
+pub fn check_map_access(memory: &Memory, flags: cl_map_flags) -> Result {
     check_map_flags(flags)?;
     if flags & CL_MAP_READ != 0 {
         memory.ensure_host_may_read()?;
@@ -93,6 +92,11 @@ pub fn map(enqueue: Enqueue, queue: &Arc<Queue>, memory: &Memory, view: &View, f
     if flags & !CL_MAP_READ != 0 {
         memory.ensure_host_may_write()?;
     }
+    Ok(())
+}
+
+/// The host works in the object's own memory, so a map only has to wait its turn.
+pub fn map(enqueue: Enqueue, queue: &Arc<Queue>, memory: &Memory, view: &View) -> Result<usize> {
     enqueue.submit(queue, Nothing)?;
     memory.add_mapping(view.address());
     Ok(view.address())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 use weft_runtime::capabilities::{DEVICE_QUEUE_MAX_BYTES, DEVICE_QUEUE_PREFERRED_BYTES};
 use weft_runtime::command::Nothing;
-use weft_runtime::{Context, LogicalDevice, Queue, QueueSettings, Result, ensure, fail};
+use weft_runtime::{Context, Level, LogicalDevice, Queue, QueueSettings, Result, ensure, fail};
 
 use crate::entry::{Enqueue, EventList, EventOut, call, create, reference_counting};
 use crate::event::event_list;
@@ -26,6 +26,16 @@ fn check_flags(flags: u64, known: u64) -> Result {
     ensure!(out_of_order || !on_device, CL_INVALID_VALUE, "an on-device queue must be out of order");
     ensure!(on_device || !has(CL_QUEUE_ON_DEVICE_DEFAULT), CL_INVALID_VALUE, "a default queue must be on the device");
     Ok(())
+}
+
+/// Priorities and throttles have the same three values.
+fn level(value: u64) -> Result<Level> {
+    Ok(match u32::try_from(value) {
+        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Level::High,
+        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Level::Medium,
+        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Level::Low,
+        _ => fail!(CL_INVALID_VALUE, "a queue's priority or throttle is {value:#x}, not high, medium or low"),
+    })
 }
 
 pub extern "C" fn clCreateCommandQueue(
@@ -49,18 +59,23 @@ pub extern "C" fn clCreateCommandQueueWithProperties(
 ) -> Handle<Queue> {
     create(context, code, |context| {
         let index = context.device_index(&device.get()?)?;
-        let (mut flags, mut size) = (0, None);
+        let (mut flags, mut size, mut priority, mut throttle) = (0, None, None, None);
         let properties = properties.properties(CL_INVALID_VALUE, |name, value| {
             match u32::try_from(name) {
                 Ok(CL_QUEUE_PROPERTIES) => flags = value,
                 Ok(CL_QUEUE_SIZE) => size = Some(value),
+                _ if name == CL_QUEUE_PRIORITY_KHR => priority = Some(level(value)?),
+                _ if name == CL_QUEUE_THROTTLE_KHR => throttle = Some(level(value)?),
                 _ => return Ok(false),
             }
             Ok(true)
         })?;
         check_flags(flags, HOST_PROPERTIES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)?;
-        let settings = QueueSettings { flags, size: None, properties };
+        let hinted = priority.or(throttle).is_some();
+        let (priority, throttle) = (priority.unwrap_or_default(), throttle.unwrap_or_default());
+        let settings = QueueSettings { flags, size: None, priority, throttle, properties };
         if flags & CL_QUEUE_ON_DEVICE != 0 {
+            ensure!(!hinted, CL_INVALID_QUEUE_PROPERTIES, "an on-device queue has no priority or throttle");
             return device_queue(context, index, settings, size.unwrap_or(DEVICE_QUEUE_PREFERRED_BYTES.into()));
         }
         ensure!(size.is_none(), CL_INVALID_VALUE, "only an on-device queue has a size");

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use crate::error::catch_panic;
 use crate::handle::{Identity, object};
 use crate::process::{lock, nanoseconds};
-use crate::{Command, Context, Queue, Result, ensure, executor};
+use crate::{Command, Context, Level, Queue, Result, ensure, executor};
 
 pub type Events = SmallVec<[Arc<Event>; 2]>;
 /// It is given the status that it was registered for, or the error.
@@ -230,7 +230,8 @@ impl Event {
         if !self.has_ended() {
             self.help();
         }
-        if !executor::linger(nanoseconds(), || self.has_ended()) {
+        let polls = self.queue().is_none_or(|queue| queue.settings.throttle != Level::Low);
+        if !(polls && executor::linger(nanoseconds(), || self.has_ended())) {
             let mut state = lock(&self.state);
             state.has_sleepers = true;
             drop(self.settled.wait_while(state, |_| !self.has_ended()).unwrap_or_else(PoisonError::into_inner));

@@ -26,21 +26,28 @@ struct Executor {
 
 #[derive(Default)]
 struct State {
-    /// Events, each with the time at which it was submitted.
-    ready: VecDeque<(Arc<Event>, u64)>,
+    /// For each priority from the highest, events with the time at which they were submitted.
+    ready: [VecDeque<(Arc<Event>, u64)>; 3],
     threads: usize,
     /// The threads that will look at `ready` before they run anything.
     free: usize,
+}
+
+impl State {
+    fn waiting(&self) -> usize {
+        self.ready.iter().map(VecDeque::len).sum()
+    }
 }
 
 /// Has a ready event run, unless a thread that waits for it claims it first.
 pub fn submit(event: Arc<Event>) {
     let executor = EXECUTOR.get();
     let mut state = lock(&executor.state);
-    let overtaken = state.ready.pop_back_if(|(earlier, _)| earlier.is_claimed());
-    state.ready.push_back((event, nanoseconds()));
+    let ready = &mut state.ready[event.queue().map_or(0, |queue| queue.settings.priority as usize)];
+    let overtaken = ready.pop_back_if(|(earlier, _)| earlier.is_claimed());
+    ready.push_back((event, nanoseconds()));
     // If no thread can be started, the event runs when the application waits for it.
-    if state.ready.len() > state.free
+    if state.waiting() > state.free
         && state.threads < *MAX_THREADS
         && process::spawn("weftcl-queue", || executor.serve()).is_ok()
     {
@@ -66,9 +73,9 @@ pub fn linger(since: u64, done: impl Fn() -> bool) -> bool {
 impl Executor {
     fn serve(&self) {
         loop {
-            let idle = self.wake.wait_while(lock(&self.state), |state| state.ready.is_empty());
+            let idle = self.wake.wait_while(lock(&self.state), |state| state.waiting() == 0);
             let mut state = idle.unwrap_or_else(PoisonError::into_inner);
-            let Some((event, submitted)) = state.ready.pop_front() else { continue };
+            let Some((event, submitted)) = state.ready.iter_mut().find_map(VecDeque::pop_front) else { continue };
             state.free -= 1;
             drop(state);
             // Most applications wait right after they enqueue. Leaving the command to them saves waking them at its end.

@@ -32,5 +32,5 @@ pub use kernel::Kernel;
 pub use memory::Memory;
 pub use platform::{LogicalDevice, Platform};
 pub use program::Program;
-pub use queue::{Queue, QueueSettings, Submission};
+pub use queue::{Level, Queue, QueueSettings, Submission};
 pub use sampler::{Sampler, SamplerSettings};

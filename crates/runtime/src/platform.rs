@@ -80,7 +80,8 @@ impl LogicalDevice {
         let parts = match partition {
             Partition::Equally(each) => {
                 ensure!(each > 0, CL_INVALID_VALUE, "a sub-device cannot have 0 compute units");
-                ensure!(each <= units, CL_DEVICE_PARTITION_FAILED, "the device has {units} compute units, not {each}");
+                let code = if each == units { CL_DEVICE_PARTITION_FAILED } else { CL_INVALID_DEVICE_PARTITION_COUNT };
+                ensure!(each < units, code, "{units} compute units cannot be divided into parts of {each}");
                 all.chunks_exact(each).map(Vec::from).collect()
             }
             Partition::ByCounts(ref counts) => {

@@ -27,8 +27,20 @@ pub struct QueueSettings {
     pub flags: cl_command_queue_properties,
     /// The size of an on-device queue.
     pub size: Option<u32>,
+    /// When commands outnumber the executor's threads, those of a higher priority start first.
+    pub priority: Level,
+    /// At a low throttle, a thread that waits goes to sleep at once.
+    pub throttle: Level,
     /// As the application gave them.
     pub properties: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Level {
+    High,
+    #[default]
+    Medium,
+    Low,
 }
 
 /// The commands that may not have ended yet.

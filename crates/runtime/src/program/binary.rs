@@ -42,7 +42,7 @@ struct Contents {
 impl Binary {
     fn new(ty: BinaryType, units: Vec<Arc<Unit>>, module: Arc<Module>) -> Outcome<Arc<Self>> {
         if ty == BinaryType::Executable {
-            let missing = link::imports(&module).filter(|_name| false);
+            let missing = weft_builtins::undefined(&module);
             let log: String = missing.map(|name| format!("error: `{name}` is used but never defined\n")).collect();
             if !log.is_empty() {
                 return Err(log);

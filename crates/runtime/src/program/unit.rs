@@ -1,8 +1,8 @@
 //! Translation units: from source or SPIR-V to IR.
 
-use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use weft_ir::Module;
 use weft_preprocess::{Extensions, FileSystem, Includes, Options};
 
 use crate::cache;
+use crate::process::lock;
 
 /// A quicker compilation is not worth a file in the cache.
 const WORTH_CACHING: Duration = Duration::from_millis(2);
@@ -62,7 +63,7 @@ fn fingerprint(read: &io::Result<Vec<u8>>) -> Option<[u8; 32]> {
 
 struct Recorder<'a> {
     files: &'a FileSystem,
-    reads: RefCell<Reads>,
+    reads: Mutex<Reads>,
 }
 
 impl Includes for Recorder<'_> {
@@ -72,7 +73,7 @@ impl Includes for Recorder<'_> {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let read = self.files.read(path);
-        self.reads.borrow_mut().push((path.into(), fingerprint(&read)));
+        lock(&self.reads).push((path.into(), fingerprint(&read)));
         read
     }
 }
@@ -87,18 +88,20 @@ pub fn compile_source(source: &[u8], options: &Options, files: &FileSystem) -> O
     {
         return Ok(compiled);
     }
-    let (start, recorder) = (Instant::now(), Recorder { files, reads: RefCell::default() });
+    let (start, recorder) = (Instant::now(), Recorder { files, reads: Mutex::default() });
     let compiled = run_front_end(source, options, &recorder)?;
     if let Some(key) = key.filter(|_| start.elapsed() > WORTH_CACHING)
-        && let Ok(entry) = postcard::to_stdvec(&(recorder.reads.into_inner(), &compiled))
+        && let Ok(entry) = postcard::to_stdvec(&(&*lock(&recorder.reads), &compiled))
     {
         cache::put(&key, &entry);
     }
     Ok(compiled)
 }
 
-fn run_front_end(_source: &[u8], _options: &Options, _includes: &dyn Includes) -> Outcome<Compiled> {
-    Err("error: this build has no compiler\n".into())
+fn run_front_end(source: &[u8], options: &Options, includes: &dyn Includes) -> Outcome<Compiled> {
+    let mut compilation = weft_front::compile("<source>", source, options, includes, weft_builtins::library());
+    let Some(module) = compilation.module.take() else { return Err(compilation.log) };
+    Ok(Compiled { content: Content::Preprocessed(compilation.preprocessed().into()), module, log: compilation.log })
 }
 
 pub fn compile_spirv(_words: &[u8], _constants: &[(u32, u64)], _options: &Options) -> Outcome<Compiled> {
