@@ -34,7 +34,7 @@ pub struct Facts {
     pub zero_offset: bool,
     /// In each dimension, the offset plus the global size is at most [`Self::SMALL_IDS`].
     pub small_ids: bool,
-    /// Every object that the kernel can reach is smaller than 2 GiB.
+    /// Every object that the kernel can reach is smaller than [`Self::SMALL_OBJECTS`].
     pub small_objects: bool,
     /// One for each parameter, or none at all.
     pub args: Vec<ArgFact>,
@@ -43,6 +43,8 @@ pub struct Facts {
 impl Facts {
     /// Leaves room to add one id or size to another without leaving `int`.
     pub const SMALL_IDS: u64 = 1 << 30;
+    /// Leaves room to add one offset in an object to another without leaving `int`.
+    pub const SMALL_OBJECTS: u64 = 1_000_000_000;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
