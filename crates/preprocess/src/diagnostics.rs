@@ -188,12 +188,13 @@ impl<'a> Files<'a> for Excerpts<'_> {
     }
 
     fn line_number(&'a self, id: usize, _: usize) -> Result<usize, Error> {
-        Ok(self.excerpts[id].place.line as usize)
+        // `#line 0` is common in generated code, but lines are drawn from 1.
+        Ok(self.excerpts[id].place.line.max(1) as usize)
     }
 
     fn location(&'a self, id: usize, _: usize) -> Result<Location, Error> {
         let place = self.excerpts[id].place;
-        Ok(Location { line_number: place.line as usize, column_number: place.column as usize })
+        Ok(Location { line_number: place.line.max(1) as usize, column_number: place.column as usize })
     }
 
     fn line_range(&'a self, id: usize, line: usize) -> Result<Range<usize>, Error> {

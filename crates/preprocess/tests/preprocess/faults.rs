@@ -41,3 +41,9 @@ fn options_silence_or_raise_warnings() {
     assert_eq!(diagnose("-w").log(), "");
     assert!(diagnose("-Werror").diagnostics.has_errors());
 }
+
+#[test]
+fn any_line_number_can_be_shown() {
+    assert!(log("#line 0\n@").contains("test.cl:1:1"));
+    assert!(log("#line 4294967295\n\n@").contains("test.cl:4294967295:1"));
+}

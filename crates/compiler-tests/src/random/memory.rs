@@ -1,0 +1,218 @@
+//! Buffers and local memory, and the ways of indexing them that a vectoriser tells apart.
+
+use super::expressions::Demand;
+use super::tree::Node;
+use super::types::Type;
+use super::{Generator, Scope};
+use crate::number::Scalar;
+
+/// A buffer that is only read. It ends at the last element that an index can reach.
+pub(super) struct Input {
+    pub ty: Type,
+    space: &'static str,
+    length: u32,
+}
+
+/// A buffer in which each work-item has slots of its own.
+#[derive(Clone)]
+pub(super) struct Output {
+    pub ty: Type,
+    slots: u32,
+    /// The index of the slot `@`.
+    index: String,
+    /// An earlier output that this one overlaps, and by how many elements it starts later.
+    within: Option<(usize, u32)>,
+}
+
+/// Each has its own counters, since only updates of one kind commute.
+const ATOMICS: [&str; 5] = ["add", "max", "min", "xor", "or"];
+const BINS: u32 = 4;
+
+impl Generator {
+    pub(super) fn choose_memory(&mut self) {
+        for _ in 0..self.rng.u32(1..4) {
+            let (ty, space) = (self.any_type(), self.pick(&["global", "global const", "constant"]));
+            self.inputs.push(Input { ty, space, length: 1 });
+        }
+        for _ in 0..self.rng.u32(1..3) {
+            let (ty, slots) = (self.any_type(), self.pick(&[1, 1, 2, 3, 4, 6]));
+            let owner = self.pick(&["id", "id", "id", "(n - 1 - id)", "((gz * w + gx) * h + gy)", "((id + 3) % n)"]);
+            let interleaved = self.one_in(2);
+            let index = if interleaved { format!("{owner} * {slots} + @") } else { format!("@ * n + {owner}") };
+            self.outputs.push(Output { ty, slots, index: index.clone(), within: None });
+            if self.one_in(3) {
+                let shift = self.rng.u32(..slots);
+                let within = Some((self.outputs.len() - 1, if interleaved { shift } else { shift * self.items() }));
+                self.outputs.push(Output { ty, slots: slots - shift, index, within });
+            }
+        }
+        if self.uses_groups {
+            self.tiles = (0..self.rng.u32(1..3)).map(|_| self.any_type()).collect();
+        }
+    }
+
+    /// The lines that give the buffers their contents, and the parameters that take them.
+    pub(super) fn buffers(&self) -> (String, String) {
+        let counters = ATOMICS.len() as u32 * BINS;
+        let mut givens = format!("// given: sums[{}]; counters[{counters}] = noise(i)\n", self.items());
+        let mut parameters = vec!["global ulong *sums".to_owned(), "global uint *counters".into()];
+        let contents = |name: &str, ty: Type, length: u32| {
+            let formula = if ty.scalar.is_float() {
+                "(int)noise(i) % 999 / 16.0f"
+            } else {
+                "noise(i) * 0x1000193f5ul >> i % 5 * 15"
+            };
+            format!("// given: {name}[{}] = {formula}\n", length * ty.width.next_power_of_two())
+        };
+        for (number, Input { ty, space, length }) in self.inputs.iter().enumerate() {
+            givens += &contents(&format!("in{number}"), *ty, *length);
+            parameters.push(format!("{space} {ty} *in{number}"));
+        }
+        for (number, Output { ty, slots, within, .. }) in self.outputs.iter().enumerate() {
+            givens += &match within {
+                Some((other, by)) => {
+                    format!("// given: out{number} = &out{other}[{}]\n", by * ty.width.next_power_of_two())
+                }
+                None => contents(&format!("out{number}"), *ty, slots * self.items()),
+            };
+            parameters.push(format!("global {ty} *out{number}"));
+        }
+        (givens, parameters.join(", "))
+    }
+
+    /// The parameters through which a helper reaches memory.
+    pub(super) fn helper_parameters(&self) -> String {
+        format!("{} {} *in0, global {} *out0", self.inputs[0].space, self.inputs[0].ty, self.outputs[0].ty)
+    }
+
+    pub(super) fn local_memory(&mut self, scope: &Scope) -> Node {
+        let size: u32 = self.local.iter().product();
+        let mut parts = Vec::new();
+        // Nothing may be loaded from a tile before it is filled.
+        let tiles = std::mem::take(&mut self.tiles);
+        for (number, &ty) in tiles.iter().enumerate() {
+            let text = format!("local {ty} tile{number}[{size}];\ntile{number}[lid] = @;\n");
+            parts.push(Node::declaration(text, [self.value(ty, Demand::any(scope))]));
+        }
+        self.tiles = tiles;
+        if self.uses_groups && self.one_in(3) {
+            let fill = format!("for (int i = lid; i < {BINS}; i += ls) bins[i] = i;\n");
+            parts.push(Node::declaration(
+                format!("local uint bins[{BINS}];\n{fill}barrier(CLK_LOCAL_MEM_FENCE);\n"),
+                [],
+            ));
+            self.has_bins = true;
+        }
+        Node::sequence(parts)
+    }
+
+    fn reachable(&mut self, count: usize, scope: &Scope) -> usize {
+        if scope.in_helper { 0 } else { self.rng.usize(..count) }
+    }
+
+    /// An index for reading, and the largest value that it can have.
+    fn index(&mut self, demand: Demand) -> (Node, u32) {
+        let [w, h, _] = self.global;
+        let (n, small, stride) = (self.items(), self.rng.u32(..4), self.pick(&[2, 2, 3, 3, 4, 4, 5, 8, 16]));
+        let (counter, bound) = self.rng.choice(&demand.scope.counters).cloned().unwrap_or(("1".into(), 2));
+        let (text, most) = match self.rng.u32(..24) {
+            choice if demand.uniform || choice < 3 => {
+                let (limit, depth) = (self.pick(&[5, 16, 70, 300]), demand.depth.max(self.one_in(2).into()));
+                return (self.below(limit, Demand { depth, ..demand }), limit - 1);
+            }
+            3..=5 => (format!("id + {small}"), n - 1 + small),
+            6 => (format!("gx + {counter}"), w + bound - 2),
+            7 | 8 => (format!("{stride} * id + {}", small % stride), stride * (n - 1) + small % stride),
+            9 => (format!("id * {bound} + {counter}"), n * bound - 1),
+            10 => (format!("{counter} * n + id"), n * bound - 1),
+            11 => (format!("clamp((int)gx - 2 + {small}, 0, (int)w - 1)"), w - 1),
+            12 => (format!("min((int)gy + 1, (int)h - 1) * w + max((int)gx - {small}, 0)"), w * h - 1),
+            13 => (format!("(gy + {small}) * (w + 2) + gx + {counter}"), (h - 1 + small) * (w + 2) + w + bound - 2),
+            14 => ("gx * h + gy".into(), w * h - 1),
+            15 => (format!("n - 1 - id + {small}"), n - 1 + small),
+            16 => (format!("(uchar)(id + {})", self.pick(&[200, 250, 255])), 255),
+            17 => (format!("(char)(id + {}) + 128", self.pick(&[100, 125])), 255),
+            18 => (format!("(uint)id + 0xfffffff{}u + 16u", 4 + small), n + 3 + small),
+            19 => (format!("((uint)id - {small}u) % {}u", stride * 8), stride * 8 - 1),
+            20 => (format!("(id + n - 1 + {small}) % n"), n - 1),
+            21 => (format!("id / {stride}"), (n - 1) / stride),
+            22 if self.uses_groups => (format!("lid + {counter}"), self.local.iter().product::<u32>() + bound - 2),
+            _ => (format!("id ^ {small}"), (n - 1) | 3),
+        };
+        (Node::index(text, []), most)
+    }
+
+    pub(super) fn load(&mut self, demand: Demand) -> (Node, Type) {
+        let scope = demand.scope;
+        let shared = scope.sharing && !scope.in_helper;
+        match self.rng.u32(..6) {
+            0 if !demand.uniform => {
+                let (place, ty) = self.own_element(demand);
+                (Node::value(ty, "@", [place]), ty)
+            }
+            1 if shared && self.has_bins => {
+                (Node::value(Scalar::Uint.into(), "bins[@]", [self.below(BINS, demand)]), Scalar::Uint.into())
+            }
+            1..=4 if shared => {
+                let number = self.rng.usize(..self.tiles.len());
+                let index = match self.pick(&["ls - 1 - lid", "(lid + 1) % ls", "lid / 2", "lid ? lid - 1 : 0", "", ""])
+                {
+                    text if text.is_empty() || demand.uniform => Node::index("@ % ls", [self.below(100, demand)]),
+                    text => Node::index(text, []),
+                };
+                (Node::value(self.tiles[number], format!("tile{number}[@]"), [index]), self.tiles[number])
+            }
+            _ => self.input_element(demand),
+        }
+    }
+
+    fn input_element(&mut self, demand: Demand) -> (Node, Type) {
+        let number = self.reachable(self.inputs.len(), demand.scope);
+        let ty = self.inputs[number].ty;
+        let (index, most) = self.index(demand);
+        let (node, loaded, length) = match self.rng.u32(..10) {
+            // The work-items that do not load would be out of bounds.
+            0 if !demand.uniform => {
+                let guarded = self.pick(&[
+                    "id > 0 ? in#[id - 1]",
+                    "id + 2 < n ? in#[id + 2]",
+                    "(uint)id - 4 < n ? in#[(uint)id - 4]",
+                ]);
+                let text = format!("(({ty})({} : ({ty})0))", guarded.replace('#', &number.to_string()));
+                (Node::value(ty, text, []), ty, self.items())
+            }
+            1 if ty.width == 1 => {
+                let vector = Type { width: self.pick(&[2, 3, 4]), ..ty };
+                let text = format!("vload{}(@, in{number})", vector.width);
+                (Node::value(vector, text, [index]), vector, (most + 1) * vector.width)
+            }
+            _ => (Node::value(ty, format!("in{number}[@]"), [index]), ty, most + 1),
+        };
+        self.inputs[number].length = self.inputs[number].length.max(length);
+        (node, loaded)
+    }
+
+    /// An element of a buffer or a tile that no other work-item is using.
+    pub(super) fn own_element(&mut self, demand: Demand) -> (Node, Type) {
+        let scope = demand.scope;
+        if !self.tiles.is_empty() && !scope.in_helper && !scope.sharing && self.one_in(2) {
+            let number = self.rng.usize(..self.tiles.len());
+            return (Node::fixed(format!("tile{number}[lid]"), []), self.tiles[number]);
+        }
+        let number = self.reachable(self.outputs.len(), scope);
+        let Output { ty, slots, index, .. } = self.outputs[number].clone();
+        (Node::fixed(format!("out{number}[{index}]"), [self.below(slots, demand)]), ty)
+    }
+
+    pub(super) fn atomic(&mut self, scope: &Scope) -> Node {
+        let (kind, demand) =
+            (self.rng.usize(..ATOMICS.len()), Demand { uniform: self.one_in(3), ..Demand::any(scope) });
+        let text = match self.rng.u32(..6) {
+            0..=2 if self.has_bins && !scope.sharing => "atomic_add(&bins[@], @);\n".into(),
+            3 => "for (uint b = @, v = @, old = 0, seen; (seen = atomic_cmpxchg(counters + b, old, old + v)) != old;) old = seen;\n".into(),
+            _ => format!("atomic_{}(&counters[{} + @], @);\n", ATOMICS[kind], kind as u32 * BINS),
+        };
+        let operand = Demand { uniform: self.one_in(3), ..demand };
+        Node::statement(text, [self.below(BINS, demand), self.value(Scalar::Uint.into(), operand)])
+    }
+}
