@@ -42,6 +42,8 @@ pub enum Kind<'a> {
     /// The name of a function, which only a call can use.
     Callee(&'a str, &'a [&'a Function<'a>]),
     Block(&'a Function<'a>),
+    /// The address of the name of a kernel that runs this block.
+    KernelName(&'a Function<'a>),
 
     Deref(Ex<'a>),
     /// An element of an array, whose address does not escape this way. The index is a `long`.
@@ -104,6 +106,7 @@ impl<'a> Expr<'a> {
             Kind::Variable(variable) if variable.known.get().is_some() => (Reach::Constants, 0),
             Kind::Variable(variable) if variable.global.is_none() => (Reach::Variables, 0),
             Kind::Variable(_) | Kind::String(_) | Kind::Callee(..) | Kind::Target => (Reach::Memory, 1),
+            Kind::KernelName(_) => (Reach::Effects, 1),
             Kind::Compound(_, init) => (init.reach().max(Reach::Memory), u8::MAX),
             Kind::Deref(a) => over(Reach::Memory, 1, &[a]),
             Kind::Element(a, b) | Kind::Lane(a, b) => over(Reach::Memory, 2, &[a, b]),

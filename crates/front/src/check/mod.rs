@@ -18,6 +18,7 @@ mod predefined;
 mod recursion;
 mod restrictions;
 mod scopes;
+mod services;
 mod special_calls;
 mod tags;
 mod variables;
@@ -25,9 +26,7 @@ mod variables;
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 use weft_ir::{Module, Space};
-use weft_preprocess::{
-    Diagnostic, Diagnostics, Extension, Loc, MathOptions, Options, Session, Symbol, Symbols, Version,
-};
+use weft_preprocess::{Diagnostic, Diagnostics, Extension, Loc, Options, Session, Symbol, Symbols, Version};
 
 pub use declarators::{Attributes, Declared, Derivation, Specifiers, Storage};
 pub use initialisers::{Designator, Initialiser};
@@ -96,7 +95,7 @@ impl<'a> Checker<'a> {
             definitions: Vec::new(),
             contracts: is_program,
             computes_halves: !is_program,
-            unit: Unit::new(is_program.then_some(sources), options.math.contains(MathOptions::UNSAFE_MATH)),
+            unit: Unit::new(is_program.then_some(sources), options),
             library,
             builtins: FxHashMap::default(),
             externals: FxHashMap::default(),
@@ -115,7 +114,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn lower(self) -> Module {
-        self.unit.finish(&self.definitions, !self.options.needs_uniform_groups())
+        self.unit.finish(&self.definitions)
     }
 
     pub fn text(&self, symbol: Symbol) -> &'a str {

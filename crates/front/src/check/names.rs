@@ -23,7 +23,7 @@ const FOREIGN: &[(&[&str], &str)] = &[
         &["uint8_t", "uint16_t", "uint32_t", "uint64_t"],
         "`uchar`, `ushort`, `uint` and `ulong` have 8, 16, 32 and 64 bits",
     ),
-    (&["generic", "pipe"], NEEDS_2),
+    (&["generic", "pipe", "enqueue_kernel", "to_global", "to_local", "to_private"], NEEDS_2),
 ];
 
 pub const NEEDS_2: &str = "it needs OpenCL C 2.0 or later; build with `-cl-std=CL2.0` or `-cl-std=CL3.0`";

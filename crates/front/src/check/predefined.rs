@@ -96,7 +96,8 @@ impl<'a> Checker<'a> {
             let alias = self.arena.alloc(Alias { name: "size_t", align: None, is_device_sized: true });
             let element = Qualified { alias: Some(alias), ..Type::ULONG.into() };
             let sizes = Type::Array(self.arena.alloc(Array { element, length: Some(3) }));
-            let fields = [("dimensions", Type::UINT), ("offset", sizes), ("global_size", sizes), ("local_size", sizes)];
+            let fields =
+                [("dimensions", Type::ULONG), ("offset", sizes), ("global_size", sizes), ("local_size", sizes)];
             let member = |(name, ty): (_, Type<'a>)| {
                 (Field { name, loc: Loc::NONE, ty: ty.into(), offset: 0 }, Packing::default())
             };

@@ -1,12 +1,13 @@
 //! Built-in functions that no list of overloads can describe.
 
-use weft_ir::{Op, Service, Space, eval};
+use weft_ir::{Op, Space, eval};
 use weft_preprocess::{Extension, Loc};
 
 use super::Checker;
 use super::calls::Arguments;
 use super::conversions::{Purpose, encloses};
 use super::intrinsics::Intrinsic;
+use super::services::Request;
 use crate::tree::{Ex, Kind};
 use crate::types::{Qualified, Quals, Scalar, Type};
 
@@ -21,6 +22,8 @@ pub enum Special<'a> {
     ToSpace(Space),
     /// `read_pipe` or `write_pipe`.
     Packet,
+    /// `enqueue_kernel`, or a query about the launch of a block.
+    Launch(Request),
     Expect,
     /// A hint that changes nothing.
     Hint,
@@ -49,6 +52,9 @@ pub fn find<'a>(name: &'a str, checker: &mut Checker<'a>) -> Option<Special<'a>>
         "to_local" if has_generic => Special::ToSpace(Space::Local),
         "to_private" if has_generic => Special::ToSpace(Space::Private),
         "read_pipe" | "write_pipe" if checker.has(Extension::__opencl_c_pipes) => Special::Packet,
+        _ if let Some(request) = Request::named(name) => {
+            checker.has(Extension::__opencl_c_device_enqueue).then_some(Special::Launch(request))?
+        }
         "__builtin_expect" => Special::Expect,
         "__builtin_assume" | "__builtin_unreachable" | "__builtin_prefetch" => Special::Hint,
         "__builtin_inff" | "__builtin_huge_valf" => Special::Float(Scalar::Float, f64::INFINITY),
@@ -88,6 +94,7 @@ impl<'a> Checker<'a> {
             Special::Printf => self.printf(args[0], &args[1..], loc),
             Special::ToSpace(space) => self.to_space(name, args[0], space, loc),
             Special::Packet => self.packet(name, args, loc),
+            Special::Launch(request) => self.launch(request, name, args, loc),
             Special::Expect => {
                 let is_bool = args[0].ty == Type::BOOL || matches!(args[0].kind, Kind::Compare(..));
                 let value =
@@ -103,19 +110,6 @@ impl<'a> Checker<'a> {
             }
             Special::Intrinsic(intrinsic) => self.intrinsic(intrinsic, name, args, loc),
         }
-    }
-
-    fn printf(&mut self, format: Ex<'a>, args: &[Ex<'a>], loc: Loc) -> Ex<'a> {
-        let text = Qualified::from(Type::CHAR).with(Quals { is_const: true, ..Quals::of(Space::Constant) });
-        let format = self.coerce(format, self.pointer_to(text), Purpose::Argument(0, "printf"));
-        if let Some(arg) = args.iter().find(|arg| arg.ty.element().is_none() && arg.ty.pointee().is_none()) {
-            return self
-                .reject(arg.loc, format!("`printf` prints scalars, vectors and pointers, but this is `{}`", arg.ty));
-        }
-        let pointer = self.pointer_to(Qualified::from(Type::ULONG).with(Quals::of(Space::Private)));
-        let words = self.node(Kind::Words(self.list(args)), pointer, loc);
-        let status = self.node(Kind::Op(Op::Service(Service::Printf), self.list(&[format, words])), Type::LONG, loc);
-        self.convert(status, Type::INT)
     }
 
     fn to_space(&mut self, name: &str, pointer: Ex<'a>, space: Space, loc: Loc) -> Ex<'a> {

@@ -103,6 +103,10 @@ impl<'a> Lowerer<'a, '_> {
             }
             Kind::Assign(target, value, gives_old) => self.assignment(e, target, value, gives_old),
             Kind::Block(function) => smallvec![self.block_literal(function)],
+            Kind::KernelName(block) => {
+                let name = self.unit.block_kernel(block);
+                smallvec![self.b.global(name, ir::Space::Constant)]
+            }
             Kind::Call(function, args) => self.call(e, function, args, None),
             Kind::CallEach(function, args, lanes) => self.call_each(e, function, args, lanes),
             Kind::Words(values) => smallvec![self.words(values)],

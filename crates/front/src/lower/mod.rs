@@ -14,8 +14,10 @@ mod statements;
 
 use rustc_hash::FxHashMap;
 use weft_ir::variables::Variables;
-use weft_ir::{self as ir, Block, Builder, EntityRef, EntitySet, FileId, Flags, FuncId, Linkage, Module, Space, Span};
-use weft_preprocess::{Loc, Sources};
+use weft_ir::{
+    self as ir, Block, Builder, EntityRef, EntitySet, FileId, Flags, FuncId, GlobalId, Linkage, Module, Space, Span,
+};
+use weft_preprocess::{Loc, MathOptions, Options, Sources};
 
 use crate::tree::{Body, Function, Label};
 use crate::types::Type;
@@ -29,20 +31,35 @@ pub struct Unit<'a> {
     float_flags: Flags,
     /// Functions that are declared in the module, and still need their bodies.
     pending: Vec<&'a Function<'a>>,
+    non_uniform_groups: bool,
+    /// What the names of the blocks' kernels start with, which no other unit's do.
+    block_prefix: String,
+    /// The variable that holds the name of each enqueued block's kernel.
+    block_kernels: FxHashMap<*const Function<'a>, GlobalId>,
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(sources: Option<&'a Sources>, fast_math: bool) -> Self {
-        let float_flags = if fast_math { Flags::FAST_MATH } else { Flags::empty() };
-        Self { module: Module::default(), sources, float_flags, pending: Vec::new() }
+    pub fn new(sources: Option<&'a Sources>, options: &Options) -> Self {
+        let is_fast = options.math.contains(MathOptions::UNSAFE_MATH);
+        Self {
+            module: Module::default(),
+            sources,
+            float_flags: if is_fast { Flags::FAST_MATH } else { Flags::empty() },
+            pending: Vec::new(),
+            non_uniform_groups: !options.needs_uniform_groups(),
+            block_prefix: String::new(),
+            block_kernels: FxHashMap::default(),
+        }
     }
 
     /// Lowers those `definitions` that other units or the host can call, and all that they reach.
-    pub fn finish(mut self, definitions: &[&'a Function<'a>], non_uniform_groups: bool) -> Module {
+    pub fn finish(mut self, definitions: &[&'a Function<'a>]) -> Module {
+        let exported = definitions.iter().find(|function| linkage(function) == Linkage::Export);
+        self.block_prefix = format!("block.{}", exported.map(|function| function.symbol()).unwrap_or_default());
         for &function in definitions {
             let traits = function.traits.get();
             if traits.is_kernel {
-                self.kernel(function, non_uniform_groups);
+                self.kernel(function);
             } else if !traits.is_static && (traits.is_wanted_outside || traits.is_builtin) {
                 self.function_id(function);
             }
@@ -80,23 +97,17 @@ impl<'a> Unit<'a> {
     /// Gives the declaration `id` the body of `function`, after `bind` has given the parameters their places.
     fn define(&mut self, id: FuncId, function: &'a Function<'a>, bind: impl FnOnce(&mut Lowerer<'a, '_>)) {
         let body: &Body = function.body.get().expect("only definitions are lowered");
-        self.build(id, |lowerer| {
-            lowerer.at(function.loc.get());
-            bind(lowerer);
-            lowerer.statements(body.statements);
-            // Falling off the end is valid as long as the caller ignores the result.
-            let zeros = lowerer.zeros(function.signature.get().returns);
-            lowerer.b.ret(&zeros);
-        });
-    }
-
-    fn build(&mut self, id: FuncId, body: impl FnOnce(&mut Lowerer<'a, '_>)) {
-        let mut function = self.module.functions[id].clone();
-        let mut lowerer = Lowerer::new(self, &mut function);
-        body(&mut lowerer);
+        let mut lowered = self.module.functions[id].clone();
+        let mut lowerer = Lowerer::new(self, &mut lowered);
+        lowerer.at(function.loc.get());
+        bind(&mut lowerer);
+        lowerer.statements(body.statements);
+        // Falling off the end is valid as long as the caller ignores the result.
+        let zeros = lowerer.zeros(function.signature.get().returns);
+        lowerer.b.ret(&zeros);
         let Lowerer { variables, .. } = lowerer;
-        variables.finish(&mut function);
-        self.module.functions[id] = function;
+        variables.finish(&mut lowered);
+        self.module.functions[id] = lowered;
     }
 }
 

@@ -119,7 +119,14 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self) -> Parsed<(Symbol, Loc)> {
         if !self.at_name() {
-            return Err(self.expected("a name"));
+            // In `int local = 1`, the word that was meant as the name has been taken as a qualifier.
+            let last = self.tokens[self.position.saturating_sub(1)];
+            let is_reserved =
+                |keyword| matches!(keyword, Keyword::Space(_) | Keyword::Access(_) | Keyword::Kernel | Keyword::Pipe);
+            return Err(match self.keyword_of(last).is_some_and(is_reserved) {
+                true => self.expected_at(&format!("a name after `{}`, which is a keyword", self.text(last)), last.loc),
+                false => self.expected("a name"),
+            });
         }
         let token = self.advance();
         Ok((token.symbol, token.loc))
