@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -26,14 +27,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--floor", type=float, default=0, help="exit 1 if any ratio is below this")
 
 
-def measure(command: list[str], library: Path) -> dict[str, float]:
-    """The `NAME COST` lines that `command` prints, with `library` as its only platform and with cold caches."""
+def measure(command: list[str], library: Path, names: list[str]) -> dict[str, float]:
+    """The `NAME COST` lines that `command` prints, with `library` as its only platform and with cold caches.
+
+    Any `names` are passed to it after `--only`. If it crashes on one, a new process does the rest.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "only.icd").write_text(str(library))
         env = os.environ | {"OCL_ICD_VENDORS": scratch, "XDG_CACHE_HOME": scratch, "CUDA_CACHE_PATH": scratch,
                             "OPENBLAS_NUM_THREADS": "1"}
-        lines = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=False).stdout
-    return {name: float(cost) for name, cost in map(str.split, lines.splitlines())}
+        only = ["--only", ",".join(names)] if names else []
+        child = subprocess.run([*command, *only], env=env, stdout=subprocess.PIPE, text=True, check=False)
+    costs = {name: float(cost) for name, cost in map(str.split, child.stdout.splitlines())}
+    if child.returncode < 0:
+        print(f"{library.name} was killed by {signal.Signals(-child.returncode).name}", file=sys.stderr)
+        crashed = 1 + max((place for place, name in enumerate(names) if name in costs), default=-1)
+        if rest := names[crashed + 1:]:
+            costs |= measure(command, library, rest)
+    return costs
 
 
 def compare(args: argparse.Namespace, command: list[str], unit: str, families: dict[str, str] | None = None) -> int:
@@ -44,7 +55,7 @@ def compare(args: argparse.Namespace, command: list[str], unit: str, families: d
     best: dict[str, dict[str, float]] = {label: {} for label in libraries}
     for _ in range(args.rounds):
         for label, library in libraries.items():
-            for name, cost in measure(command, library).items():
+            for name, cost in measure(command, library, list(families or [])).items():
                 best[label][name] = min(cost, best[label].get(name, cost))
 
     families = families or {name: "" for costs in best.values() for name in costs}
