@@ -44,7 +44,8 @@ enum Head<'t> {
 fn head<'t>(line: &mut Line<'t>) -> Result<Head<'t>> {
     let mut ahead = *line;
     let name = ahead.take();
-    if !matches!(ahead.peek(), ":" | "(") && !(ahead.peek() == "cold" && name != "jump") {
+    let defines = matches!(ahead.peek(), ":" | "(") || ahead.peek() == "cold" && name != "jump";
+    if !defines {
         return Ok(Head::Nothing);
     }
     *line = ahead;
