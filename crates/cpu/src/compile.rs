@@ -7,11 +7,11 @@ use weft_ir::Module;
 use weft_ir::launch::{Facts, Machine};
 use weft_llvm::{Code, Effort, Isa};
 use weft_runtime::device::Failure;
-use weft_runtime::process::nanoseconds;
+
 use weft_simd::abi::{self, Footprint};
 use weft_simd::{Plan, Target};
 
-use crate::host::Description;
+use crate::host::{Description, thread_nanos};
 use crate::services;
 use crate::settings::SETTINGS;
 use crate::survey::Survey;
@@ -77,7 +77,7 @@ pub struct Optimised<'f> {
 impl<'f> Optimised<'f> {
     /// Optimises a module that has its built-ins.
     pub fn new(mut module: Module, facts: &'f Facts, isa: Isa, tier: Effort) -> Self {
-        let started = nanoseconds();
+        let started = thread_nanos();
         let target = kernel_target(&module, isa);
         weft_opt::specialise(&mut module, facts, &target.machine);
         let effort = if tier == Effort::Quick { weft_opt::Effort::Quick } else { weft_opt::Effort::Best };
@@ -88,7 +88,7 @@ impl<'f> Optimised<'f> {
     /// Takes a module that is optimised already.
     pub fn ready(module: Module, facts: &'f Facts, isa: Isa, target: Target) -> Self {
         let survey = Survey::new(&module);
-        Self { module, facts, isa, target, survey, started: nanoseconds() }
+        Self { module, facts, isa, target, survey, started: thread_nanos() }
     }
 
     /// The ways to spread the kernel over lanes, likeliest best first.
@@ -106,9 +106,9 @@ impl<'f> Optimised<'f> {
         let name = module.kernels[0].name.clone();
         let title = || format!("; `{name}`, {effort:?}, {plan:?}, {facts:?}\n");
         SETTINGS.dump("ir", || title() + &module.to_string());
-        let optimised = nanoseconds();
+        let optimised = thread_nanos();
         let weft_simd::Lowered { module, footprint } = weft_simd::lower(module, facts, &target, plan);
-        let (entry, lowered) = (entry(&module), nanoseconds());
+        let (entry, lowered) = (entry(&module), thread_nanos());
         let shown = |text: Result<String, weft_llvm::Error>| title() + &text.unwrap_or_else(|error| error.to_string());
         SETTINGS.dump("simd", || title() + &module.to_string());
         if cfg!(debug_assertions) {
@@ -117,12 +117,12 @@ impl<'f> Optimised<'f> {
         SETTINGS.dump("llvm", || shown(weft_llvm::llvm_text(&module, entry, isa)));
         SETTINGS.dump("asm", || shown(weft_llvm::assembly(&module, entry, isa, effort)));
         let object = weft_llvm::object(&module, entry, isa, effort).map_err(|error| error.to_string())?;
-        let generated = nanoseconds();
+        let generated = thread_nanos();
         SETTINGS.dump("times", || {
             let stages = [optimised - started, lowered - optimised, generated - lowered];
             let [optimise, vectorise, generate] = stages.map(|nanos| nanos as f64 / 1e6);
-            let (size, bytes) = (survey.size, object.len());
-            title() + &format!(";   optimise {optimise:.2} ms, vectorise {vectorise:.2} ms, generate {generate:.2} ms: {size} instructions, {bytes} bytes")
+            let (size, work, bytes) = (survey.size, survey.work, object.len());
+            title() + &format!(";   optimise {optimise:.2} ms, vectorise {vectorise:.2} ms, generate {generate:.2} ms: {size} instructions, {work:.0} run, {bytes} bytes")
         });
         Binary::load(Compiled { object, footprint, survey, plan, compile_nanos: generated - started })
     }

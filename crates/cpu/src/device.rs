@@ -42,7 +42,7 @@ pub fn device() -> Arc<dyn Device> {
         max_group_size: MAX_GROUP_SIZE,
         local_memory: LOCAL_MEMORY,
         sub_group_sizes: vec![4, 8, 16, 32],
-        device_enqueue: false,
+        device_enqueue: true,
     };
     Arc::new(Cpu { info, threads: Arc::new(Threads::Anywhere(cpus.len())), cpus })
 }

@@ -9,7 +9,6 @@ use weft_runtime::device::{Arg, Launch};
 
 /// Larger by-value arguments are data, not settings.
 const MOST_KNOWN_BYTES: u32 = 256;
-const SMALL_OBJECT: u64 = 1 << 31;
 
 /// All that is worth knowing about `launch`.
 ///
@@ -37,7 +36,7 @@ pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_argu
         flat: [0, 1, 2].map(|dim| range.global[dim] == 1 && range.offset[dim] == 0),
         zero_offset: range.offset == [0; 3],
         small_ids: (0..3).all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= Facts::SMALL_IDS),
-        small_objects: reaches_only_arguments && args.iter().all(|arg| arg.object.size() < SMALL_OBJECT),
+        small_objects: reaches_only_arguments && args.iter().all(|arg| arg.object.size() < Facts::SMALL_OBJECTS),
         args: params.iter().zip(args).map(fact).collect(),
     }
 }

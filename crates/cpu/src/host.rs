@@ -32,6 +32,14 @@ pub fn pin_to(cpu: CpuId) {
     }
 }
 
+/// The time for which the calling thread has run, which other work on the machine does not add to.
+pub fn thread_nanos() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
 /// The fields of the first processor in `/proc/cpuinfo`.
 pub struct Description(Vec<String>);
 

@@ -7,10 +7,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use weft_ir::launch::Facts;
-use weft_ir::{KernelAttributes, KernelParam, Module, Op, Space};
+use weft_ir::{KernelAttributes, KernelParam, Module, Op, ParamKind, Space};
 use weft_llvm::Effort;
 use weft_runtime::cache;
-use weft_runtime::device::{DeviceKernel, Failure, KernelInfo, Launch};
+use weft_runtime::device::{DeviceKernel, Extent, Failure, KernelInfo, Launch};
 use weft_runtime::process::lock;
 use weft_simd::Plan;
 
@@ -28,8 +28,7 @@ use crate::{background, facts};
 
 /// A launch that takes less than this may run inside its enqueue.
 const SHORT_NANOS: f64 = 30_000.0;
-/// The quick tier's time for an instruction.
-const QUICK_NANOS_PER_INSTRUCTION: f64 = 0.3;
+
 /// Code that took longer than this to make is on disk before it runs, in case the process ends soon.
 const PRECIOUS_NANOS: u64 = 100_000_000;
 
@@ -84,7 +83,8 @@ impl Source {
             let mut reads = function.values.values().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Atomic(..)));
             reads.any(|inst| inst.ty.is_ptr() && function[inst.args[0]].ty.space() != Some(Space::Private))
         });
-        let reaches_only_arguments = !finds_pointers && module.globals.values().all(|global| global.size < 1 << 31);
+        let reaches_only_arguments =
+            !finds_pointers && module.globals.values().all(|global| global.size < Facts::SMALL_OBJECTS);
         Ok(Self { module, variables, info, reaches_only_arguments, cache_key: OnceLock::new() })
     }
 }
@@ -183,15 +183,15 @@ impl Kernel {
         let facts = lock(&self.variants).quick_facts(observed, self.params());
         let optimised = background::compiling(|| self.optimise(source, &facts, Effort::Quick));
         let (survey, threads) = (optimised.survey, self.program.threads.count());
-        let likely_nanos = survey.work * items(&launch.range) * QUICK_NANOS_PER_INSTRUCTION / threads as f64;
+        let likely_nanos = likely_quick_nanos(&survey, launch, self.params(), threads);
         let is_long = likely_nanos > survey.price_nanos() as f64 && !self.program.options.no_optimisation;
         if SETTINGS.tier.map_or(is_long, |tier| tier == Effort::Best)
             && let Some(binary) = self.best_now(source, observed, survey.price_nanos())
         {
             return Ok(Choice { binary, tier: Effort::Best, nanos_per_item: None });
         }
-        let effort = quick_effort(&survey, launch);
-        let binary = Arc::new(background::compiling(|| optimised.generate(Plan::ONE_LANE, effort))?);
+
+        let binary = Arc::new(background::compiling(|| optimised.generate(Plan::ONE_LANE, Effort::Quick))?);
         lock(&self.variants).add(Variant::new(facts, Effort::Quick, binary.clone(), Vec::new()));
         self.save_soon(binary.compiled.compile_nanos);
         Ok(Choice { binary, tier: Effort::Quick, nanos_per_item: None })
@@ -250,6 +250,8 @@ impl Kernel {
             for Saved { facts, is_best, compiled, rivals } in saved.unwrap_or_default() {
                 if let Ok(binary) = Binary::load(compiled) {
                     let tier = if is_best { Effort::Best } else { Effort::Quick };
+                    let name = &source.module.kernels[0].name;
+                    SETTINGS.dump("times", || format!("; `{name}`, {tier:?}, from the disk cache"));
                     lock(&self.variants).add(Variant::new(facts, tier, Arc::new(binary), rivals));
                 }
             }
@@ -290,12 +292,24 @@ fn take_request(mut variants: MutexGuard<Variants>) -> Option<Request> {
     Some(request)
 }
 
-/// Better code takes over only between tiles, so a few work-items that may loop for long need fair code at once.
-fn quick_effort(survey: &Survey, launch: &Launch) -> Effort {
-    const FEW_ITEMS: f64 = 4.0;
-    const SMALL: u64 = 1000;
-    let may_be_stuck = survey.has_loops && items(&launch.range) <= FEW_ITEMS;
-    if may_be_stuck && survey.size < SMALL { Effort::Best } else { Effort::Quick }
+/// A guess at the time of a launch on the quick tier.
+///
+/// Better code takes over only between tiles. So where a few groups may loop for long, the guess is a high one: that
+/// each loop runs as often as the largest number in sight says, or until the buffers are used up.
+fn likely_quick_nanos(survey: &Survey, launch: &Launch, params: &[KernelParam], threads: usize) -> f64 {
+    const NANOS_PER_INSTRUCTION: f64 = 0.3;
+    const FEW_GROUPS_PER_THREAD: u64 = 16;
+    let items = items(&launch.range);
+    let mut work = survey.work;
+    if survey.has_loops && launch.range.groups().iter().product::<u64>() < FEW_GROUPS_PER_THREAD * threads as u64 {
+        let trips = params.iter().zip(launch.args).map(|(param, arg)| match param.kind {
+            ParamKind::Scalar(ty) if ty.is_int() && arg.word < Survey::MOST_TRIPS => arg.word as f64,
+            _ if arg.object == Extent::UNKNOWN => 0.0,
+            _ => arg.object.size() as f64 / 4.0 / items,
+        });
+        work = work.max(trips.fold(survey.largest_bound as f64, f64::max) * survey.loop_size as f64);
+    }
+    work * items * NANOS_PER_INSTRUCTION / threads as f64
 }
 
 struct Improvement<'a> {

@@ -14,7 +14,6 @@ mod facts;
 mod host;
 mod kernel;
 mod pool;
-mod race;
 mod services;
 mod settings;
 mod survey;

@@ -47,8 +47,8 @@ impl Settings {
         }
     }
 
-    /// Someone who watches or steers the compiler wants it to run.
+    /// Someone who reads or steers the compiler's output wants it to run.
     pub fn allow_disk_cache(&self) -> bool {
-        self.dump.is_empty() && self.tier.is_none() && self.plan.is_none()
+        matches!(&*self.dump, "" | "times") && self.tier.is_none() && self.plan.is_none()
     }
 }

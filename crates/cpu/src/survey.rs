@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::Loops;
-use weft_ir::{FuncId, Module, Op, SecondaryMap, Service};
+use weft_ir::{FuncId, Module, Op, SecondaryMap, Service, Terminator};
 
 /// How often a loop is taken to run.
-const TRIPS: f64 = 16.0;
+const TRIPS: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Survey {
@@ -17,6 +17,9 @@ pub struct Survey {
     pub work: f64,
     /// Without loops, a work-item's time hardly depends on its data.
     pub has_loops: bool,
+    /// The instructions in loops, and the largest constant that a loop's exit is decided by.
+    pub loop_size: u64,
+    pub largest_bound: u64,
     /// It can see memory change under it, so a loop could be waiting for the host.
     pub watches_memory: bool,
     /// It may start other kernels.
@@ -24,6 +27,9 @@ pub struct Survey {
 }
 
 impl Survey {
+    /// A larger number is a seed or a mask, and no count.
+    pub const MOST_TRIPS: u64 = 1 << 30;
+
     /// Surveys the only kernel of `module`.
     pub fn new(module: &Module) -> Self {
         let mut survey = Self::default();
@@ -54,6 +60,17 @@ impl Survey {
                 work += 1.0;
             }
             self.size += function[block].insts.len() as u64 + 1;
+            if let Some(innermost) = loops.innermost(block) {
+                self.loop_size = self.loop_size.saturating_add(work as u64);
+                if let Terminator::Branch(condition, edges) = &function[block].terminator
+                    && matches!(function[*condition].op, Op::ICmp(_))
+                    && edges.iter().any(|edge| !loops.contains(innermost, edge.to))
+                {
+                    let bounds = function[*condition].args.iter().filter_map(|&arg| function.as_const(arg));
+                    self.largest_bound =
+                        bounds.filter(|&bound| bound < Self::MOST_TRIPS).fold(self.largest_bound, u64::max);
+                }
+            }
             if !function[block].cold {
                 total += work * TRIPS.powi(loops.depth(block).min(4) as i32);
             }
@@ -64,6 +81,6 @@ impl Survey {
 
     /// About how long the best tier takes to compile.
     pub fn price_nanos(&self) -> u64 {
-        3_000_000 + 60_000 * self.size
+        4_000_000 + 80_000 * self.size
     }
 }

@@ -4,6 +4,8 @@
 //! have paid for a compilation, it asks for one: on the best tier, on more facts, or with another plan to race against.
 //! Each new set of facts doubles the price of the next, so changing arguments cannot keep the compiler busy.
 
+mod race;
+
 use std::sync::Arc;
 
 use weft_ir::KernelParam;
@@ -14,8 +16,9 @@ use weft_simd::Plan;
 use crate::compile::Binary;
 use crate::execute::Timing;
 use crate::facts;
-use crate::race::Race;
+
 use crate::settings::SETTINGS;
+use race::Race;
 
 /// Beyond this, the least recently used variant is dropped.
 const MOST_VARIANTS: usize = 16;
@@ -240,3 +243,6 @@ pub enum News {
     Wanted,
     RaceEnded,
 }
+
+#[cfg(test)]
+mod tests;
