@@ -45,6 +45,10 @@ impl Scalar {
         SCALARS[self as usize].1
     }
 
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        SCALARS.iter().map(|entry| entry.1)
+    }
+
     pub fn ir(self) -> ir::Type {
         SCALARS[self as usize].2
     }

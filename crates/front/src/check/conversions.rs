@@ -39,8 +39,7 @@ pub enum Fit {
     MoreQualified,
     Promotion,
     Conversion,
-    SplatExact,
-    SplatConverted,
+    Splat,
     /// This and the rest are pointers that C does not convert, but Clang does.
     LessQualified,
     OtherSign,
@@ -141,9 +140,7 @@ impl<'a> Checker<'a> {
         let if_null = |checker: &mut Self| checker.is_null(e).then_some(Fit::Conversion);
         match (e.ty, to) {
             (Type::Scalar(from), Type::Scalar(to)) => Some(scalar_fit(from, to)),
-            (Type::Scalar(from), Type::Vector(to, _)) => {
-                Some(if from == to { Fit::SplatExact } else { Fit::SplatConverted })
-            }
+            (Type::Scalar(_), Type::Vector(..)) => Some(Fit::Splat),
             (Type::Error, _) | (_, Type::Error) => Some(Fit::Exact),
             (Type::Pointer(_), Type::Pointer(_)) if e.ty != to && self.is_null(e) => Some(Fit::Conversion),
             (Type::Pointer(from), Type::Pointer(to)) => pointer_fit(from, to),

@@ -197,7 +197,8 @@ impl<'a> Checker<'a> {
         let Declared { name, loc, mut ty, specifiers } = *declared;
         if let Type::Array(array) = ty.ty {
             let quals = if let Some(Derivation::Array(_, quals)) = outermost { quals } else { Quals::default() };
-            let target = array.element.with(ty.quals).with(Quals::of(self.default_space()));
+            // Clang takes such an array to be private even where a plain pointer is generic, and programs count on it.
+            let target = array.element.with(ty.quals).with(Quals::of(Space::Private));
             ty = Qualified::from(self.pointer_to(target)).with(quals);
         }
         if specifiers.storage.is_some() {

@@ -4,7 +4,7 @@ use weft_preprocess::{Loc, Symbol, Version};
 
 use super::{Checker, Meaning, predefined};
 use crate::tree::{Ex, Kind, Variable};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 
 /// Names from C and CUDA, and what OpenCL C has instead.
 const FOREIGN: &[(&[&str], &str)] = &[
@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
     /// Reports that `symbol` is no `what`, once.
     pub fn undeclared(&mut self, symbol: Symbol, loc: Loc, what: &str) {
         let name = self.text(symbol);
-        let help = if self.diagnostics.is_full() { None } else { self.advice(name) };
+        let help = if self.diagnostics.is_full() { None } else { self.advice(name, what) };
         let error = self.error(loc, format!("the {what} `{name}` is not declared"));
         help.map(|help| error.help(help));
         if let Meaning::Nothing = self.meaning(symbol) {
@@ -84,7 +84,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn advice(&mut self, name: &'a str) -> Option<String> {
+    fn advice(&mut self, name: &'a str, what: &str) -> Option<String> {
         if let Some((_, advice)) = FOREIGN.iter().find(|(names, _)| names.contains(&name)) {
             return Some(advice.to_string());
         }
@@ -98,6 +98,10 @@ impl<'a> Checker<'a> {
         }
         if let Some(vector) = name.strip_prefix("make_").filter(|vector| Type::named(vector).is_some()) {
             return Some(format!("a vector is written `({vector})(...)`"));
+        }
+        let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        if let Some(scalar) = nearest(base, Scalar::names().map(|name| -> &str { name })).filter(|_| what == "type") {
+            return Some(format!("did you mean `{scalar}{}`?", &name[base.len()..]));
         }
         let own = self.scopes.declared().map(|symbol| self.text(symbol));
         let builtins = self.library.0.names().filter(|name| !name.starts_with("__"));

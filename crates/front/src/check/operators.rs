@@ -255,10 +255,7 @@ impl<'a> Checker<'a> {
                 Some((self.widen(a, ty), self.widen(b, ty)))
             }
             (Type::Void, _) | (_, Type::Void) => Some(both(self, Type::Void)),
-            (
-                Type::Record(_) | Type::Opaque(Opaque::Event | Opaque::Queue | Opaque::DeviceEvent | Opaque::ReserveId),
-                other,
-            ) => (a.ty == other).then_some((a, b)),
+            (Type::Record(_) | Type::Opaque(_), other) => (a.ty == other).then_some((a, b)),
             (Type::Pointer(_), _) | (_, Type::Pointer(_)) => self.common_pointer(a, b).map(|ty| both(self, ty)),
             _ => self.balance(a, b, loc),
         };

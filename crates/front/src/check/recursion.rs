@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
                     None => {
                         if callee.body.get().is_none() && callee.traits.get().is_static {
                             let message = format!("the `static` function `{}` is never defined", callee.name);
-                            self.error(loc, message).label(callee.loc.get(), "declared here");
+                            self.diagnostics.warning(loc, message).label(callee.loc.get(), "declared here");
                         }
                         is_open.insert(callee, true);
                         path.push((callee, 0));

@@ -1,6 +1,6 @@
 //! Built-in functions that no list of overloads can describe.
 
-use weft_ir::{Op, Space, eval};
+use weft_ir::{Access, Op, Space, eval};
 use weft_preprocess::{Extension, Loc};
 
 use super::Checker;
@@ -129,9 +129,13 @@ impl<'a> Checker<'a> {
     /// The library's `read_pipe` and `write_pipe` also take the packet's size and alignment.
     fn packet(&mut self, name: &'a str, args: &[Ex<'a>], loc: Loc) -> Ex<'a> {
         let (pipe, pointer) = (args[0], args[args.len() - 1]);
-        let Type::Pipe(packet, _) = pipe.ty else {
+        let Type::Pipe(packet, access) = pipe.ty else {
             return self.reject(pipe.loc, format!("argument 1 of `{name}` must be a pipe, but is `{}`", pipe.ty));
         };
+        let wanted = if name == "read_pipe" { Access::ReadOnly } else { Access::WriteOnly };
+        if access != wanted {
+            return self.reject(pipe.loc, format!("`{name}` needs a `{wanted}` pipe, but this one is `{access}`"));
+        }
         if !pointer.ty.pointee().is_some_and(|target| target.ty.is_compatible(packet.ty)) {
             return self.reject(
                 pointer.loc,

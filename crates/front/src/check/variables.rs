@@ -142,7 +142,9 @@ impl<'a> Checker<'a> {
         loc: Loc,
     ) -> Option<Stmt<'a>> {
         let (name, ty) = (variable.name, variable.ty.get());
-        let is_required = is_homeless(ty.ty) || variable.space() == Space::Constant;
+        let is_required = matches!(ty.ty, Type::Block(_))
+            || variable.space() == Space::Constant
+            || (is_homeless(ty.ty) && self.frames.is_empty());
         match initialiser {
             _ if ty.ty.is_error() => return None,
             None if storage == Some(Storage::Extern) && !is_homeless(ty.ty) => {
@@ -150,7 +152,11 @@ impl<'a> Checker<'a> {
                 return None;
             }
             None if is_required && !variable.is_initialised.get() => {
-                let what = if is_homeless(ty.ty) { format!("`{}`", ty.ty) } else { "`constant`".into() };
+                let what = match ty.ty {
+                    Type::Block(_) => "block",
+                    Type::Opaque(_) => "sampler",
+                    _ => "`constant`",
+                };
                 self.forbid(
                     loc,
                     format!("the {what} variable `{name}` needs an initialiser"),

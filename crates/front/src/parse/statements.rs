@@ -41,7 +41,7 @@ impl<'a> Parser<'a> {
         // Attributes belong to a declaration if one follows, and otherwise are hints for a statement.
         let start = self.position;
         self.skip_attributes()?;
-        if self.at_declaration() {
+        if !self.at_assembly() && self.at_declaration() {
             self.position = start;
             return self.declaration();
         }
@@ -85,10 +85,17 @@ impl<'a> Parser<'a> {
         self.expect(TokenKind::Colon).map(|()| Some(label))
     }
 
+    /// `asm` is an ordinary name unless what follows shows otherwise.
+    fn at_assembly(&self) -> bool {
+        let is_opened =
+            self.ahead(1).kind == TokenKind::LParen || self.keyword_of(self.ahead(1)) == Some(Keyword::Volatile);
+        self.keyword() == Some(Keyword::Asm) || (is_opened && self.text(self.peek()) == "asm")
+    }
+
     /// A statement that ends in `;`, without that.
     fn simple_statement(&mut self) -> Parsed<Stmt<'a>> {
         let (keyword, loc) = (self.keyword(), self.loc());
-        if keyword == Some(Keyword::Asm) || (self.text(self.peek()) == "asm" && self.ahead(1).kind != TokenKind::Eq) {
+        if self.at_assembly() {
             self.check.reject_with(loc, "inline assembly is not supported", "write it in OpenCL C");
             return Err(Reported);
         }

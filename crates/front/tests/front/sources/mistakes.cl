@@ -46,9 +46,6 @@ void f(struct later *p) { struct later v; sizeof(*p); p + 1; int a[]; }
 // case: initialisers
 struct s { int a; };
 void f(void) { int a[2] = 1; int b[2] = {[2] = 1}; struct s c = {.b = 1}; int d[-1]; float4 e = {1, 2}; }
-// case: static function without a body
-static int f(void);
-int g(void) { return f(); }
 // case: attributes
 kernel __attribute__((reqd_work_group_size(0, 1))) void k(void) { int a __attribute__((aligned(3))); }
 // case: assertion and assembly
