@@ -85,7 +85,9 @@ fn fits(function: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Atomic(op, _), [pointer, operands @ ..]) => is_address(*pointer) && is_atomic(op, ty, operands),
         (Op::Prefetch, &[pointer]) => ty.is_void() && is_address(pointer),
         (Op::Fence(_) | Op::Barrier(_), []) | (Op::Call(_), _) => ty.is_void(),
-        (Op::Service(_), [_, _]) => ty == Type::I64 && args.iter().all(|&arg| arg == Type::I64 || is_address(arg)),
+        (Op::Service(_), [_, _] | [_, _, _]) => {
+            ty == Type::I64 && args.iter().all(|&arg| arg == Type::I64 || is_address(arg))
+        }
 
         (Op::Query(Query::WorkDim | Query::MaxSubGroupSize, dim), []) => ty == Type::I64 && dim == 0,
         (Op::Query(_, dim), []) => ty == Type::I64 && dim < 3,
