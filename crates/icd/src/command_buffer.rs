@@ -23,13 +23,13 @@ pub fn capabilities(device: &DeviceInfo) -> u64 {
     CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR | enqueue
 }
 
-fn known_bits(value: u64, known: u64, code: cl_int) -> Result<u64> {
-    ensure!(value & !known == 0, code, "a property's value has the unknown bits {:#x}", value & !known);
+fn known_bits(value: u64, known: u64) -> Result<u64> {
+    ensure!(value & !known == 0, CL_INVALID_VALUE, "a property's value has the unknown bits {:#x}", value & !known);
     Ok(value)
 }
 
 fn asserts(value: u64) -> Result<u64> {
-    known_bits(value, CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR, CL_INVALID_VALUE)
+    known_bits(value, CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR)
 }
 
 pub extern "C" fn clCreateCommandBufferKHR(
@@ -48,7 +48,7 @@ pub extern "C" fn clCreateCommandBufferKHR(
         settings.properties = properties.properties(CL_INVALID_VALUE, |name, value| {
             let flags = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | CL_COMMAND_BUFFER_MUTABLE_KHR;
             match name {
-                CL_COMMAND_BUFFER_FLAGS_KHR => settings.flags = known_bits(value, flags, CL_INVALID_VALUE)?,
+                CL_COMMAND_BUFFER_FLAGS_KHR => settings.flags = known_bits(value, flags)?,
                 BUFFER_ASSERTS => settings.asserts = asserts(value)?,
                 _ => return Ok(false),
             }
@@ -138,9 +138,7 @@ impl Record {
         let (mut updatable, mut asserted) = (FIELDS, buffer.settings.asserts);
         let properties = self.properties.properties(CL_INVALID_VALUE, |name, value| {
             match name {
-                CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR => {
-                    updatable = known_bits(value, FIELDS, CL_INVALID_OPERATION)?
-                }
+                CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR => updatable = known_bits(value, FIELDS)?,
                 CL_MUTABLE_DISPATCH_ASSERTS_KHR => asserted |= asserts(value)?,
                 _ => return Ok(false),
             }

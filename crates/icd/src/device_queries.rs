@@ -6,6 +6,7 @@ use opencl_sys::*;
 use weft_preprocess::{Extension, Version};
 use weft_runtime::LogicalDevice;
 use weft_runtime::capabilities::*;
+use weft_spirv::support;
 
 use crate::device::{device_type, partition_properties};
 use crate::ffi::{Handle, Out};
@@ -36,7 +37,7 @@ pub extern "C" fn clGetDeviceInfo(
     size_out: Out<usize>,
 ) -> cl_int {
     Reply(room, value, size_out).query(device, |device| {
-        let tables = [identity, language, work, memory, images, queues, partitions, extensions];
+        let tables = [identity, language, spirv, work, memory, images, queues, partitions, extensions];
         tables.into_iter().find_map(|table| table(device, name)).ok_or_else(|| unknown(name))
     })
 }
@@ -91,8 +92,8 @@ fn language(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> 
             )
         }
         CL_DEVICE_OPENCL_C_FEATURES => platform::with_versions(device.extensions, true),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => text(""),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Value::default(),
+        CL_DEVICE_BUILT_IN_KERNELS => text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Value::default(),
         CL_DEVICE_HALF_FP_CONFIG => ulong(IEEE),
         CL_DEVICE_SINGLE_FP_CONFIG => ulong(IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_DOUBLE_FP_CONFIG => ulong(IEEE | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF),
@@ -111,6 +112,19 @@ fn language(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> 
             flag(has(Extension::__opencl_c_work_group_collective_functions))
         }
         CL_DEVICE_PRINTF_BUFFER_SIZE => size(16 << 20),
+        _ => return None,
+    })
+}
+
+fn spirv(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
+    Some(match name {
+        CL_DEVICE_IL_VERSION => {
+            text(support::VERSIONS.map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => versioned(support::VERSIONS.map(|(major, minor)| ("SPIR-V", (major, minor, 0)))),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => lasting_texts(support::INSTRUCTION_SETS),
+        CL_DEVICE_SPIRV_EXTENSIONS => lasting_texts(support::extensions(device.extensions)),
+        CL_DEVICE_SPIRV_CAPABILITIES => uints(support::capabilities(device.extensions)),
         _ => return None,
     })
 }

@@ -92,7 +92,7 @@ entry_points! {
         mutable_dispatch: clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR;
         platform: clIcdGetPlatformIDsKHR;
         semaphore: clCreateSemaphoreWithPropertiesKHR clEnqueueSignalSemaphoresKHR clEnqueueWaitSemaphoresKHR
-            clGetSemaphoreInfoKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR;
+            clGetSemaphoreInfoKHR clGetSemaphoreHandleForTypeKHR clRetainSemaphoreKHR clReleaseSemaphoreKHR;
         svm: clCommandSVMMemcpyKHR clCommandSVMMemFillKHR;
     }
 }

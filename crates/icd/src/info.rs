@@ -1,10 +1,12 @@
 //! The answers to queries.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 use smallvec::SmallVec;
 use weft_runtime::handle::{self, Object};
+use weft_runtime::process::lock;
 use weft_runtime::{Error, Result, ensure, error};
 
 use crate::entry::call;
@@ -58,6 +60,13 @@ pub fn text(value: impl AsRef<[u8]>) -> Value {
     let mut value = bytes(value.as_ref());
     value.0.push(0);
     value
+}
+
+/// Pointers to C strings, which the application may keep.
+pub fn lasting_texts(texts: impl IntoIterator<Item = &'static str>) -> Value {
+    static COPIES: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
+    let mut copies = lock(&COPIES);
+    sizes(texts.into_iter().map(|text| copies.entry(text).or_insert_with(|| format!("{text}\0")).as_ptr() as usize))
 }
 
 pub fn handles<'a, T: Object>(objects: impl IntoIterator<Item = &'a Arc<T>>) -> Value {

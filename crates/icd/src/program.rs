@@ -127,9 +127,7 @@ fn build_step(
     (callback, data): (Callback, UserData),
     step: impl FnOnce(&[usize]) -> Result,
 ) -> Result {
-    let listed = devices.list(count, "device_list")?.iter().map(|device| program.device_index(&device.get()?));
-    let indices: Vec<_> =
-        if count == 0 { (0..program.devices.len()).collect() } else { listed.collect::<Result<_>>()? };
+    let indices = program.device_indices(&objects::<_, Vec<_>>(devices.list(count, "device_list")?)?)?;
     data.check(callback)?;
     let result = step(&indices);
     let began = result
@@ -268,7 +266,7 @@ pub extern "C" fn clGetProgramBuildInfo(
     size_out: Out<usize>,
 ) -> cl_int {
     Reply(room, value, size_out).query(program, |program| {
-        let build = program.builds().swap_remove(program.device_index(&device.get()?)?);
+        let build = program.build_for(device.get()?)?;
         let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built successfully");
         Ok(match name {
             CL_PROGRAM_BUILD_STATUS => int(build.status),

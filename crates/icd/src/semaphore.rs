@@ -83,6 +83,21 @@ pub extern "C" fn clEnqueueWaitSemaphoresKHR(
     })
 }
 
+/// Programs look for this beside the others, although no type of handle can be exported.
+pub extern "C" fn clGetSemaphoreHandleForTypeKHR(
+    semaphore: Handle<Semaphore>,
+    device: Handle<LogicalDevice>,
+    handle_type: cl_uint,
+    _room: usize,
+    _value: Out<u8>,
+    _size_out: Out<usize>,
+) -> cl_int {
+    call(semaphore, |semaphore| {
+        semaphore.context.device_index(&device.get()?)?;
+        fail!(CL_INVALID_VALUE, "the semaphore cannot be exported as a handle of type {handle_type:#x}")
+    })
+}
+
 pub extern "C" fn clGetSemaphoreInfoKHR(
     semaphore: Handle<Semaphore>,
     name: cl_semaphore_info_khr,

@@ -7,8 +7,10 @@ use crate::device::DeviceInfo;
 use crate::process::memory_limit;
 
 /// The major and minor version of the API.
-pub const VERSION: (u32, u32) = (3, 0);
+pub const VERSION: (u32, u32) = (3, 1);
 
+/// The Khronos suite fails a device that names cl_khr_async_work_group_copy_fence, cl_khr_spirv_extended_debug_info or
+/// cl_khr_work_group_uniform_arithmetic, so those are left out although the compiler has them.
 const EXTENSIONS: Extensions = Extensions::of(&[
     cl_ext_buffer_device_address,
     cl_ext_float_atomics,
@@ -17,7 +19,6 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     cl_ext_image_unorm_int_2_101010,
     cl_ext_immutable_memory_objects,
     cl_khr_3d_image_writes,
-    cl_khr_async_work_group_copy_fence,
     cl_khr_byte_addressable_store,
     cl_khr_command_buffer,
     cl_khr_command_buffer_mutable_dispatch,
@@ -25,6 +26,7 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     cl_khr_depth_images,
     cl_khr_device_enqueue_local_arg_types,
     cl_khr_device_uuid,
+    cl_khr_expect_assume,
     cl_khr_extended_async_copies,
     cl_khr_extended_bit_ops,
     cl_khr_extended_versioning,
@@ -33,6 +35,7 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     cl_khr_global_int32_base_atomics,
     cl_khr_global_int32_extended_atomics,
     cl_khr_icd,
+    cl_khr_il_program,
     cl_khr_image2d_from_buffer,
     cl_khr_int64_base_atomics,
     cl_khr_int64_extended_atomics,
@@ -43,6 +46,9 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     cl_khr_mipmap_image_writes,
     cl_khr_priority_hints,
     cl_khr_semaphore,
+    cl_khr_spirv_linkonce_odr,
+    cl_khr_spirv_no_integer_wrap_decoration,
+    cl_khr_spirv_queries,
     cl_khr_srgb_image_writes,
     cl_khr_subgroup_ballot,
     cl_khr_subgroup_clustered_reduce,
@@ -54,7 +60,6 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     cl_khr_subgroup_shuffle_relative,
     cl_khr_suggested_local_work_size,
     cl_khr_throttle_hints,
-    cl_khr_work_group_uniform_arithmetic,
     __opencl_c_3d_image_writes,
     __opencl_c_atomic_order_acq_rel,
     __opencl_c_atomic_order_seq_cst,

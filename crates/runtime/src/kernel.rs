@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use opencl_sys::*;
-use weft_ir::{Access, Module, ParamKind, Space};
+use weft_ir::{Access, KernelParam, Module, ParamKind, Qualifiers, Space};
 
 use crate::device::{Arg, DeviceKernel, Extent};
 use crate::handle::{self, Identity, object};
@@ -117,7 +117,7 @@ impl Kernel {
         Subject(self.signature(), index)
     }
 
-    pub fn param(&self, index: usize) -> Result<&weft_ir::KernelParam> {
+    pub fn param(&self, index: usize) -> Result<&KernelParam> {
         let weft_ir::Kernel { name, params, .. } = self.signature();
         let count = params.len();
         params
@@ -158,12 +158,11 @@ impl Kernel {
         size: usize,
         read: impl FnOnce(usize) -> Option<&'a [u8]>,
     ) -> Result<ArgValue> {
-        let (kind, subject) = (self.param(index)?.kind, self.subject(index));
+        let (param @ &KernelParam { kind, .. }, subject) = (self.param(index)?, self.subject(index));
         let wanted = match kind {
             ParamKind::Pointer(Space::Local) => {
                 ensure!(read(0).is_none(), CL_INVALID_ARG_VALUE, "{subject}, which takes a size and a null value");
-                let allowed = size > 0 || crate::capabilities::VERSION >= (3, 1);
-                ensure!(allowed, CL_INVALID_ARG_SIZE, "{subject}, whose size cannot be 0");
+
                 return Ok(ArgValue::word(size as u64));
             }
             ParamKind::Scalar(ty) => ty.bytes() as usize,
@@ -180,7 +179,7 @@ impl Kernel {
             ParamKind::Pointer(_) if handle() == 0 => return Ok(ArgValue::word(0)),
             ParamKind::Sampler => self.sampler_value(handle()),
             ParamKind::Queue => self.queue_value(handle()),
-            ParamKind::Pointer(_) | ParamKind::Image(..) | ParamKind::Pipe(_) => self.memory_value(kind, handle()),
+            ParamKind::Pointer(_) | ParamKind::Image(..) | ParamKind::Pipe(_) => self.memory_value(param, handle()),
         };
         object.map_err(|cause| error!(cause.code(), "{subject}, but {cause}"))
     }
@@ -198,10 +197,15 @@ impl Kernel {
         Ok(ArgValue::word(handle as u64))
     }
 
-    fn memory_value(&self, kind: ParamKind, handle: usize) -> Result<ArgValue> {
+    fn memory_value(&self, param: &KernelParam, handle: usize) -> Result<ArgValue> {
         let memory = handle::lookup::<Memory>(handle)?;
         self.program.context.ensure_owns(&*memory)?;
-        match (kind, &memory.kind) {
+        match (param.kind, &memory.kind) {
+            (ParamKind::Pointer(Space::Global), MemoryKind::Buffer)
+                if !param.qualifiers.contains(Qualifiers::CONST) =>
+            {
+                memory.ensure_mutable().map_err(|error| error.with_code(CL_INVALID_ARG_VALUE))?;
+            }
             (ParamKind::Pointer(_), MemoryKind::Buffer) | (ParamKind::Pipe(_), MemoryKind::Pipe { .. }) => {}
             (ParamKind::Image(wanted, access), MemoryKind::Image(image)) => {
                 ensure!(image.kind() == wanted, CL_INVALID_MEM_OBJECT, "an {} was given", image.kind());

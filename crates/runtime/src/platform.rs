@@ -68,6 +68,11 @@ impl LogicalDevice {
         self.backend.info()
     }
 
+    /// Whether this is `whole`, or was divided from it in any number of steps.
+    pub fn is_within(&self, whole: &Self) -> bool {
+        std::ptr::eq(self, whole) || self.origin.as_ref().is_some_and(|(parent, _)| parent.is_within(whole))
+    }
+
     /// The domains along which the device falls into several parts, widest first.
     pub fn affinity_domains(&self) -> impl Iterator<Item = (AffinityDomain, u64)> {
         AFFINITY_DOMAINS.into_iter().filter(|&(domain, _)| self.backend.units_sharing(domain).len() > 1)

@@ -1,7 +1,7 @@
 //! Image formats: the tables of channel orders and data types, and how a colour becomes a pixel.
 
 use opencl_sys::*;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Result, ensure, error};
 
@@ -12,7 +12,7 @@ enum Encoding {
     Unsigned,
     Signed,
     Float,
-    /// Normalised channels in one word: the width and the position of red, green, blue and alpha.
+    /// Normalised channels in one word: the width and the position of each.
     Packed([(u32, u32); 4]),
 }
 
@@ -44,7 +44,7 @@ const DATA_TYPES: &[DataType] = &[
     data_type(CL_UNORM_SHORT_555, 2, Encoding::Packed([(5, 10), (5, 5), (5, 0), (0, 0)])),
     data_type(CL_UNORM_INT_101010, 4, Encoding::Packed([(10, 20), (10, 10), (10, 0), (0, 0)])),
     data_type(CL_UNORM_INT_101010_2, 4, Encoding::Packed([(10, 22), (10, 12), (10, 2), (2, 0)])),
-    data_type(CL_UNORM_INT_2_101010_EXT, 4, Encoding::Packed([(10, 20), (10, 10), (10, 0), (2, 30)])),
+    data_type(CL_UNORM_INT_2_101010_EXT, 4, Encoding::Packed([(2, 30), (10, 20), (10, 10), (10, 0)])),
 ];
 
 struct Order {
@@ -76,10 +76,10 @@ const ORDERS: &[Order] = &[
     order(CL_RG, "rg", PLAIN),
     order(CL_RA, "ra", PLAIN),
     order(CL_RGB, "rgb", PACKED_COLOUR),
-    order(CL_RGBA, "rgba", |data| !PACKED_COLOUR(data)),
+    order(CL_RGBA, "rgba", |data| PLAIN(data) || data.code == CL_UNORM_INT_101010_2),
     order(CL_BGRA, "bgra", BYTES),
     order(CL_ARGB, "argb", BYTES),
-    order(CL_ABGR, "abgr", BYTES),
+    order(CL_ABGR, "abgr", |data| BYTES(data) || data.code == CL_UNORM_INT_2_101010_EXT),
     order(CL_INTENSITY, "r", REAL),
     order(CL_LUMINANCE, "r", REAL),
     order(CL_Rx, "r", PLAIN),
@@ -146,7 +146,8 @@ impl Format {
         let bits = self.data.bytes as u32 * 8;
         let largest = u32::MAX >> (32 - bits);
         let largest_signed = (largest / 2) as i32;
-        let channel = |component: usize| {
+        let channel = |(position, name): (usize, char)| {
+            let Some(component) = "rgba".find(name) else { return 0 };
             let (raw, real) = (colour[component], f32::from_bits(colour[component]));
             match self.data.encoding {
                 Encoding::Unorm if self.order.srgb && component < 3 => unorm(to_srgb(real), bits),
@@ -157,13 +158,11 @@ impl Format {
                 Encoding::Signed => (raw as i32).clamp(!largest_signed, largest_signed) as u32,
                 Encoding::Float if bits == 16 => half::f16::from_f32(real).to_bits().into(),
                 Encoding::Float => raw,
-                Encoding::Packed(fields) => unorm(real, fields[component].0) << fields[component].1,
+                Encoding::Packed(fields) => unorm(real, fields[position].0) << fields[position].1,
             }
         };
-        let words: SmallVec<[u32; 4]> = match self.data.encoding {
-            Encoding::Packed(_) => [(0..4).map(channel).sum()].into_iter().collect(),
-            _ => self.order.channels.chars().map(|name| "rgba".find(name).map_or(0, channel)).collect(),
-        };
+        let channels = self.order.channels.char_indices().map(channel);
+        let words: SmallVec<[u32; 4]> = if PLAIN(self.data) { channels.collect() } else { smallvec![channels.sum()] };
         words.into_iter().flat_map(|word| word.to_le_bytes().into_iter().take(self.data.bytes)).collect()
     }
 }

@@ -111,14 +111,27 @@ impl Program {
         Arc::new(Self { identity: Identity::default(), context, devices, origin, attachment: Arc::default(), state })
     }
 
-    pub fn from_spirv(_context: Arc<Context>, _bytes: &[u8]) -> Result<Arc<Self>> {
-        fail!(CL_INVALID_OPERATION, "no device in the context takes SPIR-V")
+    pub fn from_spirv(context: Arc<Context>, bytes: &[u8]) -> Result<Arc<Self>> {
+        let sizes =
+            weft_spirv::spec_constants(bytes).map_err(|cause| error!(CL_INVALID_VALUE, "il is not valid: {cause}"))?;
+        Ok(Self::new(context.clone(), context.devices.clone(), Origin::SpirV(bytes.into(), sizes)))
     }
 
-    /// The place of `device` in [`Self::devices`].
-    pub fn device_index(&self, device: &Arc<LogicalDevice>) -> Result<usize> {
-        position(&self.devices, device)
-            .ok_or_else(|| error!(CL_INVALID_DEVICE, "the device is not one of the program's"))
+    /// The places in [`Self::devices`] of the `listed` devices and their sub-devices, or of all if none is listed.
+    pub fn device_indices(&self, listed: &[Arc<LogicalDevice>]) -> Result<Vec<usize>> {
+        let known = listed.iter().all(|whole| self.devices.iter().any(|device| device.is_within(whole)));
+        ensure!(known, CL_INVALID_DEVICE, "the device is not one of the program's");
+        let chosen = |&at: &usize| listed.is_empty() || listed.iter().any(|whole| self.devices[at].is_within(whole));
+        Ok((0..self.devices.len()).filter(chosen).collect())
+    }
+
+    /// The build for `device`, or else for one of its sub-devices.
+    pub fn build_for(&self, device: Arc<LogicalDevice>) -> Result<Build> {
+        let index = match position(&self.devices, &device) {
+            Some(index) => index,
+            None => self.device_indices(&[device])?[0],
+        };
+        Ok(lock(&self.state).builds[index].clone())
     }
 
     /// One for each device.

@@ -48,7 +48,7 @@ impl Unit {
         let options = Options { extensions, definitions: Vec::new(), no_warnings: true, ..self.parsed_options()? };
         let compiled = match &self.content {
             Content::Preprocessed(text) => compile_source(text, &options, &FileSystem::default()),
-            Content::SpirV(words, constants) => compile_spirv(words, constants, &options),
+            Content::SpirV(bytes, constants) => compile_spirv(bytes, constants, &options),
         };
         compiled.map(|compiled| compiled.module)
     }
@@ -104,6 +104,8 @@ fn run_front_end(source: &[u8], options: &Options, includes: &dyn Includes) -> O
     Ok(Compiled { content: Content::Preprocessed(compilation.preprocessed().into()), module, log: compilation.log })
 }
 
-pub fn compile_spirv(_words: &[u8], _constants: &[(u32, u64)], _options: &Options) -> Outcome<Compiled> {
-    Err("error: this build does not read SPIR-V\n".into())
+pub fn compile_spirv(bytes: &[u8], constants: &[(u32, u64)], options: &Options) -> Outcome<Compiled> {
+    let module = weft_spirv::translate(bytes, constants, options, weft_builtins::library());
+    let module = module.map_err(|error| format!("error: {error}\n"))?;
+    Ok(Compiled { content: Content::SpirV(bytes.into(), constants.into()), module, log: String::new() })
 }
