@@ -139,19 +139,20 @@ impl Entry<'_, '_, '_> {
         let mode = Mode::Guessing { small_objects: self.context.small_objects };
         let fast = self.kernel.fast_copy.then(|| self.analyse(&region, layout, mode));
         let fast = fast.filter(|fast| layout != single || !fast.guesses.is_empty() || !grid.divides(single));
+        let [lead, single_lead] = [layout, single].map(|layout| self.lead(layout));
         let general = |entry: &mut Self, start: [Value; 3], ends: [Value; 2]| {
             let analysis = entry.analyse(&region, single, Mode::Lockstep);
             entry.count(start[1], ends[1], 1, |entry, y| {
                 entry.count(start[0], ends[0], single.width(), |entry, x| {
-                    let mask = (!grid.divides(single)).then(|| entry.lanes_before(extents[0], x));
+                    let mask = (!grid.divides(single)).then(|| entry.lanes_within(extents[0], x));
                     entry.body(&region, &analysis, [x, y, start[2]], mask, None);
                 });
             });
         };
         self.count(zero, extents[2], 1, |entry, z| {
-            let Some(fast) = &fast else { return general(entry, [zero, zero, z], [extents[0], extents[1]]) };
+            let Some(fast) = &fast else { return general(entry, [single_lead, zero, z], [extents[0], extents[1]]) };
             entry.count(zero, extents[1], layout.rows, |entry, y| {
-                entry.count(zero, extents[0], layout.width(), |entry, x| {
+                entry.count(lead, extents[0], layout.width(), |entry, x| {
                     if grid.divides(layout) && fast.guesses.is_empty() {
                         return entry.body(&region, fast, [x, y, z], None, None);
                     }
@@ -161,16 +162,18 @@ impl Entry<'_, '_, '_> {
                     let ends = [out.plus(x, layout.width() as i64), out.plus(y, layout.rows as i64)];
                     let fits = [0, 1].map(|axis| match grid.divides(layout) || axis == 1 && layout.rows == 1 {
                         true => out.bool(true),
-                        false => out.icmp(IntCond::ULe, ends[axis], extents[axis]),
+                        false => out.icmp(IntCond::SLe, ends[axis], extents[axis]),
                     });
-                    let fits = out.fold(BinaryOp::And, &fits);
+                    let inside = if grid.grouped { out.bool(true) } else { out.icmp_with(IntCond::SGe, x, 0) };
+                    let fits = out.fold(BinaryOp::And, &[fits[0], fits[1], inside]);
                     out.branch(fits, whole, partial);
                     out.block = whole;
                     entry.body(&region, fast, [x, y, z], None, Some(partial));
                     entry.out.jump(after);
 
                     entry.out.block = partial;
-                    let ends = [0, 1].map(|axis| entry.out.binary(BinaryOp::UMin, ends[axis], extents[axis]));
+                    let ends = [0, 1].map(|axis| entry.out.binary(BinaryOp::SMin, ends[axis], extents[axis]));
+                    let x = entry.out.binary(BinaryOp::SMax, x, single_lead);
                     general(entry, [x, y, z], ends);
                     entry.out.jump(after);
                     entry.out.block = after;
@@ -191,18 +194,31 @@ impl Entry<'_, '_, '_> {
         self.out.block = head;
         body(self, index);
         let next = self.out.plus(index, step as i64);
-        let more = self.out.icmp(IntCond::ULt, next, end);
+        let more = self.out.icmp(IntCond::SLt, next, end);
         self.out.branch(more, Edge::new(head, &[next]), after);
         self.out.block = after;
     }
 
-    /// The mask of the lanes, from `first` on, that come before `end`.
-    fn lanes_before(&mut self, end: Value, first: Value) -> Value {
+    /// Where the first vectors of a row start. Without groups, that is the round global id at or before the tile's.
+    fn lead(&mut self, layout: Layout) -> Value {
+        if self.kernel.grid.grouped || layout.lanes == 1 {
+            return self.out.int(Type::I64, 0);
+        }
+        let origin = self.steady(Input::GlobalId(self.kernel.grid.dims[0]));
+        let past = self.out.binary_with(BinaryOp::And, origin, layout.width() as i64 - 1);
+        self.out.times(past, -1)
+    }
+
+    /// The mask of the lanes, from `first` on, that are at least 0 and below `end`.
+    fn lanes_within(&mut self, end: Value, first: Value) -> Value {
         let (out, lanes) = (&mut self.out, self.kernel.grid.layout.lanes);
-        let left = out.binary(BinaryOp::Sub, end, first);
-        let left = out.cast(CastOp::Trunc, left, Type::I32);
-        let (left, numbers) = (out.splat(left, lanes), out.lanes(Type::I32.with_lanes(lanes), |lane| lane));
-        out.icmp(IntCond::SLt, numbers, left)
+        let [end, first] = [end, first].map(|place| {
+            let place = out.cast(CastOp::Trunc, place, Type::I32);
+            out.splat(place, lanes)
+        });
+        let numbers = out.lanes(Type::I32.with_lanes(lanes), |lane| lane);
+        let places = out.binary(BinaryOp::Add, first, numbers);
+        out.icmp(IntCond::ULt, places, end)
     }
 
     fn analyse(&self, region: &Prepared, layout: Layout, mode: Mode) -> Analysis {

@@ -97,7 +97,12 @@ impl<'a> Grid<'a> {
         match input {
             Input::LocalId(dim) => local_id(dim),
             Input::GlobalId(dim) => {
-                let origin = if self.facts.zero_offset { zeros_of(self.size(dim)) } else { 0 };
+                let origin = match self.size(dim) {
+                    // Without groups, vectors start at round global ids, wherever the tile does.
+                    _ if !self.grouped => aligned,
+                    size if self.facts.zero_offset => zeros_of(size),
+                    _ => 0,
+                };
                 Shape {
                     zeros: local_id(dim).zeros.min(origin),
                     small: self.facts.small_ids,

@@ -6,14 +6,15 @@
 
 pub mod order;
 pub mod shape;
+pub mod spread;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use weft_ir::loops::LoopId;
-use weft_ir::{BinaryOp, Block, CastOp, EntitySet, FuncId, Function, Op, SecondaryMap, Terminator, Type, Value};
+use weft_ir::{Block, CastOp, EntitySet, FuncId, Function, Op, SecondaryMap, Terminator, Value};
 
 use order::{Level, Node, Order};
-use shape::{Layout, Shape, Step};
+use shape::{Layout, Shape};
 
 /// Where control goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,32 +92,6 @@ impl Analysis {
 
     pub fn shape(&self, value: Value) -> Shape {
         self.shapes[value].expect("a definition comes before its uses")
-    }
-
-    /// The steps of an address between the lanes that use it, if it is in an object smaller than 2 GiB.
-    ///
-    /// These may be known where its shape has none: a 32-bit index that wraps round between two lanes would put them
-    /// 4 GiB apart.
-    pub fn address_shape(&self, function: &Function, pointer: Value) -> Shape {
-        const DEPTH: u32 = 8;
-        let step = |axis| self.address_step(function, pointer, axis, DEPTH);
-        self.layout.shape(step(|shape| shape.lane), step(|shape| shape.row))
-    }
-
-    fn address_step(&self, function: &Function, value: Value, axis: fn(Shape) -> Step, depth: u32) -> Step {
-        use BinaryOp::{Add, Mul, Shl, Sub};
-        let inst = &function[value];
-        match (axis(self.shape(value)), inst.op) {
-            (Some(step), _) => Some(step),
-            (None, Op::Cast(CastOp::SExt | CastOp::ZExt)) if function[inst.args[0]].ty == Type::I32 => {
-                axis(self.shape(inst.args[0])).filter(|step| step.unsigned_abs() < 1 << 22)
-            }
-            (None, Op::PtrAdd | Op::Cast(CastOp::Space) | Op::Binary(Add | Sub | Mul | Shl)) if depth > 0 => {
-                let step = |&arg: &Value| self.address_step(function, arg, axis, depth - 1);
-                shape::linear_step(function, value, &inst.args.iter().map(step).collect::<SmallVec<[Step; 2]>>())
-            }
-            _ => None,
-        }
     }
 
     pub fn route(&self, node: Node) -> &Route {

@@ -166,6 +166,12 @@ pub fn changing_bits(shape: Shape, layout: Layout) -> Option<u64> {
 pub fn guess(function: &Function, value: Value, args: &[Shape], layout: Layout) -> Option<Shape> {
     use BinaryOp::*;
     let inst = &function[value];
+    if let (Op::Select, &[condition, a, b]) = (inst.op, args) {
+        // An index that wraps round or is replaced at an edge.
+        let steady = if a.is_uniform() { b } else { a };
+        let fits = condition.is_uniform() && condition.moves && a.is_uniform() != b.is_uniform();
+        return (fits && layout.reach(steady).is_some()).then_some(Shape { moves: true, ..steady });
+    }
     let at = args.iter().position(|arg| !arg.is_uniform())?;
     let (first, rest) = (args[at], &args[at + 1..]);
     if at > 0 && !matches!(inst.op, Op::ICmp(_) | Op::Binary(SMin | SMax | UMin | UMax)) {

@@ -23,6 +23,12 @@ impl Group {
     pub fn size(&self) -> i64 {
         self.element.bytes().into()
     }
+
+    /// The type that moves `length` consecutive elements at once. A short run is one integer.
+    pub fn run_type(&self, length: usize) -> Type {
+        let bits = self.element.bits() * length as u32;
+        if length > 1 && bits <= 64 { Type::int(bits) } else { self.element.with_lanes(length as u16) }
+    }
 }
 
 pub(super) struct Accesses {
@@ -98,10 +104,48 @@ impl Accesses {
     }
 }
 
-/// How many of the sorted `offsets`, from the first on, are consecutive elements that fill 16 bytes at the most.
-///
-/// It is a power of two, and at most `lanes`.
-pub(super) fn run_length(offsets: &[i64], size: i64, lanes: u16) -> usize {
-    let consecutive = (0..).zip(offsets).take_while(|&(index, &offset)| offset == offsets[0] + index * size).count();
-    1 << consecutive.min((16 / size) as usize).min(lanes.into()).ilog2()
+/// Splits sorted `offsets` into runs of consecutive elements: a power of two of them, at most `lanes` and 16 bytes.
+pub(super) fn runs(mut offsets: &[i64], size: i64, lanes: u16) -> impl Iterator<Item = &[i64]> {
+    std::iter::from_fn(move || {
+        let first = *offsets.first()?;
+        let consecutive = (0..).zip(offsets).take_while(|&(index, &offset)| offset == first + index * size).count();
+        offsets.split_off(..1 << consecutive.min((16 / size) as usize).min(lanes.into()).ilog2())
+    })
+}
+
+/// Equal stretches of memory that cover some elements, and nothing before the first or after the last.
+pub(super) struct Chunks {
+    /// In bytes.
+    pub starts: Vec<i64>,
+    /// In elements: a power of two, up to the number of lanes.
+    pub length: u16,
+    /// How many different elements they are for.
+    pub elements: usize,
+    size: i64,
+}
+
+impl Chunks {
+    /// Covers the `fields` of lanes at `offsets`, if `most` chunks are enough.
+    pub fn new(offsets: &[i64], fields: &[i64], size: i64, most: usize) -> Option<Self> {
+        let near = offsets.iter().all(|offset| offset.unsigned_abs() < 1 << 32 && offset % size == 0);
+        let mut wanted: Vec<i64> =
+            fields.iter().flat_map(|&field| offsets.iter().map(move |offset| offset.wrapping_add(field))).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        let end = near.then(|| wanted[wanted.len() - 1] + size)?;
+        let length = 1i64 << ((end - wanted[0]) / size).min(offsets.len() as i64).ilog2();
+        let mut starts = Vec::new();
+        for &element in &wanted {
+            if starts.last().is_none_or(|start| element >= start + length * size) {
+                starts.push(element.min(end - length * size));
+            }
+        }
+        (starts.len() <= most).then_some(Self { starts, length: length as u16, elements: wanted.len(), size })
+    }
+
+    /// The first chunk that holds the element at `offset`, and its place there.
+    pub fn find(&self, offset: i64) -> (usize, usize) {
+        let chunk = self.starts.partition_point(|start| start + i64::from(self.length) * self.size <= offset);
+        (chunk, ((offset - self.starts[chunk]) / self.size) as usize)
+    }
 }

@@ -29,7 +29,7 @@ impl Emitter<'_, '_, '_> {
         matches!(self.source[pointer].ty.space(), Some(Space::Local | Space::Private))
     }
 
-    fn is_small(&self, pointer: Value) -> bool {
+    pub(super) fn is_small(&self, pointer: Value) -> bool {
         self.context.small_objects || self.source[pointer].ty.space() == Some(Space::Local)
     }
 
@@ -38,15 +38,16 @@ impl Emitter<'_, '_, '_> {
         if self.is_small(pointer) { self.analysis.address_shape(self.source, pointer) } else { self.shape(pointer) }
     }
 
-    /// Where the first lane of `part` would be, for an address with a known step along its row.
+    /// Where the first lane of `part` would be, for an address whose lanes lie at known distances.
     pub(super) fn first_address(&mut self, value: Value, part: Part, mask: Option<Value>) -> Value {
         let (inst, skipped) = (&self.source[value], part.column as i64 * i64::from(self.layout.lanes));
         if let Some(step) = self.shape(value).lane {
             let first = self.scalar(value, part.row);
             return self.out.plus(first, step.wrapping_mul(skipped));
         }
-        if let Op::Cast(extend @ (CastOp::SExt | CastOp::ZExt)) = inst.op {
-            let step = self.shape(inst.args[0]).lane.expect("the address has a step");
+        if let Op::Cast(extend @ (CastOp::SExt | CastOp::ZExt)) = inst.op
+            && let Some(step) = self.shape(inst.args[0]).lane
+        {
             let first = self.scalar(inst.args[0], part.row);
             let out = &mut *self.out;
             // An index such as `i - 1` wraps round in a lane that is off. Count back from one that is on.
@@ -202,22 +203,11 @@ impl Emitter<'_, '_, '_> {
         mask: Option<Value>,
     ) -> Vec<Value> {
         let (lanes, pointer_type) = (self.layout.lanes, self.source[pointer].ty);
-        if let (Some(step), None) = (self.address_shape(pointer).lane, mask) {
-            let first = self.first_address(pointer, part, None);
-            return (0..lanes)
-                .map(|lane| self.out.ptr_offset(first, step.wrapping_mul(lane.into()).wrapping_add(offset)))
-                .collect();
-        }
         let Indexed { base, index, scale } = self.indexed(pointer, part);
         let base = self.out.ptr_offset(base, offset);
         let Some(mask) = mask else {
             let indices = self.spill(index);
-            let address = |index| {
-                let index = self.out.cast(CastOp::SExt, index, Type::I64);
-                let bytes = self.out.times(index, scale.into());
-                self.out.ptr_add(base, bytes)
-            };
-            return indices.into_iter().map(address).collect();
+            return indices.into_iter().map(|index| self.out.element_address(base, index, scale.into())).collect();
         };
         let scratch = self.scratch(pointer_type);
         let out = &mut *self.out;

@@ -6,10 +6,22 @@ use super::Emitter;
 
 impl Emitter<'_, '_, '_> {
     /// Leaves for the general code unless `value` has its guessed shape.
-    ///
+    pub(super) fn check_guess(&mut self, value: Value) {
+        let inst = &self.source[value];
+        let holds = if inst.op == Op::Select {
+            let condition = self.scalar(inst.args[0], 0);
+            if self.shape(inst.args[1]).is_uniform() { self.out.not(condition) } else { condition }
+        } else {
+            self.ends_agree(value)
+        };
+        let right = self.out.new_block();
+        self.out.branch(holds, right, self.bail.expect("guessing needs somewhere to bail out to"));
+        self.out.block = right;
+    }
+
     /// Between two ends that do not wrap round, each of these operations is monotonic or has monotonic pieces, so it
     /// has the shape throughout if its results at the ends are as far apart as the shape says.
-    pub(super) fn check_guess(&mut self, value: Value) {
+    fn ends_agree(&mut self, value: Value) -> Value {
         use BinaryOp::{AShr, And, SDiv, SMax, SMin, SRem, Sub};
         let inst = &self.source[value];
         let at = usize::from(self.shape(inst.args[0]).is_uniform());
@@ -27,7 +39,7 @@ impl Emitter<'_, '_, '_> {
             true => out.bool(true),
             false => out.icmp(if signed { IntCond::SLt } else { IntCond::ULt }, ends[0], ends[1]),
         };
-        let holds = match (inst.op, other) {
+        match (inst.op, other) {
             (Op::ICmp(IntCond::Eq | IntCond::Ne), Some(other)) => {
                 let distance = out.binary(Sub, other, ends[0]);
                 out.icmp_with(IntCond::UGt, distance, high - low)
@@ -45,9 +57,6 @@ impl Emitter<'_, '_, '_> {
                 out.binary(And, in_order, alike)
             }
             (_, None) => in_order,
-        };
-        let right = out.new_block();
-        out.branch(holds, right, self.bail.expect("guessing needs somewhere to bail out to"));
-        out.block = right;
+        }
     }
 }

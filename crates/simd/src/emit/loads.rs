@@ -1,16 +1,13 @@
-//! Loads: one for all lanes, consecutive, strided through shuffles, from a table in registers, or lane by lane.
+//! Loads: one for all lanes, wide ones dealt out by shuffles, from a table in registers, or lane by lane.
 
 use smallvec::smallvec;
-use weft_ir::{Args, BinaryOp, CastOp, Op, Space, Type, Value};
+use weft_ir::{Args, BinaryOp, CastOp, Memory, Op, Type, Value};
 
-use super::accesses::{Group, run_length};
+use super::accesses::{Chunks, Group, runs};
 use super::addresses::Indexed;
 use super::{Emitter, Part};
-use crate::abi::PADDING;
 use crate::analysis::shape::Shape;
-
-/// Vectors of elements, each with its offset from the group's base.
-type Fields = Vec<(i64, Value)>;
+use crate::analysis::spread::Spread;
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn load(&mut self, value: Value, group: &mut Group) -> Args {
@@ -21,12 +18,15 @@ impl Emitter<'_, '_, '_> {
             let mask = self.mask_for(shape, part);
             let (part, offset) =
                 row_step.map_or((part, offset), |step| (Part { row: 0, ..part }, offset + step * part.row as i64));
-            if !group.loaded.contains_key(&(part, offset)) {
-                let fields = match shape.lane.is_some() || address.lane == Some(0) {
-                    true => vec![(offset, self.load_first_lane(group, shape, part, offset, mask))],
-                    false => self.load_fields(group, address, part, offset, mask),
-                };
-                group.loaded.extend(fields.into_iter().map(|(offset, vector)| ((part, offset), vector)));
+            let missing = !group.loaded.contains_key(&(part, offset));
+            if missing && (shape.lane.is_some() || address.lane == Some(0)) {
+                let scalar = self.load_first_lane(group, shape, part, offset, mask);
+                group.loaded.insert((part, offset), scalar);
+            } else if missing {
+                let spread = self.spread(group, mask);
+                let fields = self.fields_with(group, &spread, row_step, offset);
+                let vectors = self.load_fields(group, &spread, part, &fields, mask);
+                group.loaded.extend(fields.into_iter().map(|offset| (part, offset)).zip(vectors));
             }
             let loaded = group.loaded[&(part, offset)];
             let lanes = self.out.ty(loaded).lanes;
@@ -34,11 +34,6 @@ impl Emitter<'_, '_, '_> {
             if shape.lane.is_none() && lanes == 1 { self.out.splat(loaded, self.layout.lanes) } else { loaded }
         };
         parts.into_iter().map(load).collect()
-    }
-
-    /// The step between rows, if they can be treated as further members of the first row's group.
-    pub(super) fn merged_rows(&self, address: Shape) -> Option<i64> {
-        address.row.filter(|step| self.mask.is_none() && step.unsigned_abs() < 1 << 40)
     }
 
     fn load_first_lane(&mut self, group: &Group, shape: Shape, part: Part, offset: i64, mask: Option<Value>) -> Value {
@@ -51,186 +46,172 @@ impl Emitter<'_, '_, '_> {
         self.out.load(group.element, address, group.memory)
     }
 
-    /// Loads the elements at `offset`, and those of the group that come with them.
-    fn load_fields(&mut self, group: &Group, address: Shape, part: Part, offset: i64, mask: Option<Value>) -> Fields {
-        let (size, lanes) = (group.size(), self.layout.lanes);
-        if let Some(step) = address.lane.filter(|step| step.unsigned_abs() == size as u64) {
-            let first = self.first_address(group.base, part, mask);
-            let lowest = self.out.ptr_offset(first, offset + step.min(0) * i64::from(lanes - 1));
-            let mask = mask.map(|mask| self.in_memory_order(mask, step));
-            let vector = self.load_consecutive(group, lowest, mask);
-            return vec![(offset, self.in_memory_order(vector, step))];
+    /// The offsets in the group that are best loaded together with `offset`.
+    fn fields_with(&self, group: &Group, spread: &Spread, row_step: Option<i64>, offset: i64) -> Vec<i64> {
+        let (size, rows) = (group.size(), row_step.map_or(1, |_| self.layout.rows as i64));
+        let stride = spread.stride();
+        if stride.unsigned_abs() == size as u64 {
+            return vec![offset];
         }
-        if let Some(vector) = self.look_up(group, part, offset) {
-            return vec![(offset, vector)];
-        }
-        let rows = self.merged_rows(address).map_or(0..1, |_| 0..self.layout.rows as i64);
-        let in_rows =
-            |&(_, offset): &(Value, i64)| rows.clone().map(move |row| offset + row * address.row.unwrap_or(0));
+        let in_rows = |&(_, offset): &(Value, i64)| (0..rows).map(move |row| offset + row * row_step.unwrap_or(0));
         let mut offsets: Vec<i64> =
             group.members.iter().flat_map(in_rows).filter(|other| (other - offset) % size == 0).collect();
         offsets.sort_unstable();
         offsets.dedup();
-
-        let stride = address.lane.filter(|&step| self.is_dense(step, size, offsets.len()));
         let mut rest = &offsets[..];
-        let cluster = loop {
-            let count = stride.map_or(run_length(rest, size, lanes), |stride| {
-                rest.partition_point(|&other| other < rest[0] + stride)
-            });
-            let (cluster, later) = rest.split_at(count);
-            if cluster.contains(&offset) {
-                break cluster;
+        loop {
+            let count = match stride > 0 && stride <= size * self.most_chunks(size, offsets.len()) as i64 {
+                true => rest.partition_point(|&other| other < rest[0] + stride),
+                false => runs(rest, size, self.layout.lanes).next().map_or(1, <[i64]>::len),
+            };
+            let (fields, later) = rest.split_at(count);
+            if fields.contains(&offset) {
+                return fields.to_vec();
             }
             rest = later;
-        };
-        let load = |emitter: &mut Self, mask: Option<Value>| match stride {
-            Some(stride) if mask.is_none() => emitter.load_strided(group, part, cluster, stride),
-            Some(_) => cluster.iter().flat_map(|&offset| emitter.load_runs(group, part, offset, 1, mask)).collect(),
-            None => emitter.load_runs(group, part, cluster[0], cluster.len(), mask),
-        };
-        let vectors = match (mask, address.lane) {
-            (Some(_), Some(step)) if self.may_overshoot(group.base, step) => load(self, None),
-            (Some(mask), Some(_)) => self.unless_all(mask, load),
-            _ => load(self, mask),
-        };
-        cluster.iter().copied().zip(vectors).collect()
+        }
     }
 
-    /// Whether wide accesses and shuffles beat one access for each lane, for so many `fields` at this stride.
-    pub(super) fn is_dense(&self, step: i64, size: i64, fields: usize) -> bool {
-        let most = match size {
-            1 | 2 => 8,
-            _ if fields >= 16 / size as usize && step > 3 * size => 0,
-            _ if self.context.target.mask_registers => i64::from(self.layout.lanes) / 2,
-            _ => 4,
+    /// A vector for each of `fields`, the offsets of elements from each lane's address.
+    fn load_fields(&mut self, group: &Group, spread: &Spread, part: Part, fields: &[i64], mask: Option<Value>) -> Args {
+        let consecutive = self.is_consecutive(group, spread, part);
+        if !consecutive && let Some(found) = fields.iter().map(|&field| self.look_up(group, part, field)).collect() {
+            return found;
+        }
+        let gather =
+            |emitter: &mut Self| fields.iter().map(|&field| emitter.gather(group, part, field, mask)).collect();
+        match *spread {
+            Spread::Fixed { ref offsets, .. } => {
+                let (first, offsets) = (self.first_address(group.base, part, mask), self.offsets_in(offsets, part));
+                match mask.filter(|_| !self.may_overshoot(group.base, spread)) {
+                    Some(mask) if !consecutive => {
+                        let all = self.out.reduce(BinaryOp::And, mask);
+                        self.mostly(all, |emitter| emitter.load_fixed(group, first, &offsets, fields, None), gather)
+                    }
+                    mask => self.load_fixed(group, first, &offsets, fields, mask),
+                }
+            }
+            Spread::Xor { with, .. } => {
+                let (first, lanes) = self.xor_window(group, with, part);
+                let mask =
+                    mask.filter(|_| !self.may_overshoot(group.base, spread)).map(|mask| self.out.permute(mask, lanes));
+                let address = self.out.ptr_offset(first, fields[0]);
+                let vector = self.load_consecutive(group, address, mask);
+                smallvec![self.out.permute(vector, lanes)]
+            }
+            Spread::Likely(step) => {
+                let (holds, first) = self.test_step(group.base, step, part, mask, consecutive);
+                let (offsets, mask) = (self.offsets_in(&self.analysis.steps(step), part), mask.filter(|_| consecutive));
+                self.mostly(holds, |emitter| emitter.load_fixed(group, first, &offsets, fields, mask), gather)
+            }
+            Spread::Scattered if fields.len() == 1 => gather(self),
+            Spread::Scattered => {
+                let addresses = self.lane_addresses(group.base, fields[0], part, mask);
+                self.load_runs(group, &addresses, fields.len())
+            }
+        }
+    }
+
+    /// Loads for lanes at constant `offsets` from `first`. Only consecutive lanes can have a mask.
+    fn load_fixed(
+        &mut self,
+        group: &Group,
+        first: Value,
+        offsets: &[i64],
+        fields: &[i64],
+        mask: Option<Value>,
+    ) -> Args {
+        let (size, lanes) = (group.size(), self.layout.lanes);
+        if mask.is_some() {
+            let address = self.out.ptr_offset(first, fields[0]);
+            return smallvec![self.load_consecutive(group, address, mask)];
+        }
+        let Some(chunks) = Chunks::new(offsets, fields, size, self.most_chunks(size, fields.len())) else {
+            let run = |run: &[i64]| {
+                let addresses: Vec<_> =
+                    offsets.iter().map(|offset| self.out.ptr_offset(first, offset.wrapping_add(run[0]))).collect();
+                self.load_runs(group, &addresses, run.len())
+            };
+            return runs(fields, size, lanes).flat_map(run).collect();
         };
-        step > size && step % size == 0 && step / size <= most.min(self.layout.lanes.into())
-    }
-
-    /// Whether lanes that are off may access memory too, because all are near one that is on in owned memory.
-    pub(super) fn may_overshoot(&self, pointer: Value, step: i64) -> bool {
-        let shape = self.shape(pointer);
-        let near = |(low, high): (i64, i64)| high - low + step.abs() <= PADDING as i64;
-        // Rows that are no constant apart are each near a lane of their own, which may be off.
-        self.is_owned(pointer) && self.layout.reach(shape).is_some_and(near)
-    }
-
-    /// Runs `access` without its mask if all lanes are on.
-    pub(super) fn unless_all(&mut self, mask: Value, access: impl Fn(&mut Self, Option<Value>) -> Args) -> Args {
-        let all = self.out.reduce(BinaryOp::And, mask);
-        self.either(all, |emitter, all| access(emitter, (!all).then_some(mask)))
-    }
-
-    pub(super) fn in_memory_order(&mut self, vector: Value, step: i64) -> Value {
-        let lanes = self.layout.lanes;
-        if step > 0 { vector } else { self.out.shuffle(vector, vector, lanes, |lane| u64::from(lanes) - 1 - lane) }
+        let load = |&start: &i64| {
+            let address = self.out.ptr_offset(first, start);
+            let chunk = self.out.load(group.element.with_lanes(chunks.length), address, group.memory);
+            self.out.resized(chunk, lanes)
+        };
+        let vectors: Args = chunks.starts.iter().map(load).collect();
+        let field = |field: &i64| {
+            self.out.pick(&vectors, |lane| {
+                let (chunk, element) = chunks.find(offsets[lane as usize] + field);
+                (chunk * usize::from(lanes) + element) as u64
+            })
+        };
+        fields.iter().map(field).collect()
     }
 
     fn load_consecutive(&mut self, group: &Group, address: Value, mask: Option<Value>) -> Value {
-        let (op, ty, target) =
-            (Op::Load(group.memory), group.element.with_lanes(self.layout.lanes), self.context.target);
-        let load = |emitter: &mut Self, mask: Option<Value>| {
-            let args: Args = [address].into_iter().chain(mask).collect();
-            smallvec![emitter.out.inst(op, ty, &args)]
-        };
-        match mask {
-            Some(_) if self.may_overshoot(group.base, group.size()) => load(self, None)[0],
-            Some(mask) if !target.masks_loads(group.element) => self.unless_all(mask, load)[0],
-            _ => load(self, mask)[0],
+        let ty = group.element.with_lanes(self.layout.lanes);
+        let whole = |emitter: &mut Self| Args::from_slice(&[emitter.out.load(ty, address, group.memory)]);
+        let Some(mask) = mask else { return whole(self)[0] };
+        if self.context.target.masks_loads(group.element) {
+            return self.out.inst(Op::Load(group.memory), ty, &[address, mask]);
         }
+        let all = self.out.reduce(BinaryOp::And, mask);
+        let each = |emitter: &mut Self| {
+            let loaded = emitter.out.for_each_lane(ty.lanes, Some(mask), group.element, |out, lane| {
+                let address = out.element_address(address, lane, group.size());
+                out.load(group.element, address, group.memory)
+            });
+            loaded.into_iter().collect()
+        };
+        self.mostly(all, whole, each)[0]
     }
 
-    /// Loads everything from the first lane's first field to the last lane's last, and deals it out.
-    fn load_strided(&mut self, group: &Group, part: Part, offsets: &[i64], stride: i64) -> Args {
-        let (size, width) = (group.size(), i64::from(self.layout.lanes));
-        let (period, ty) = (stride / size, group.element.with_lanes(self.layout.lanes));
-        let unread = period - 1 - (offsets[offsets.len() - 1] - offsets[0]) / size;
-        let first = self.first_address(group.base, part, None);
-        let chunk = |chunk: i64| {
-            let start = chunk * width - if chunk == period - 1 { unread } else { 0 };
-            let address = self.out.ptr_offset(first, offsets[0] + start * size);
-            self.out.load(ty, address, group.memory)
-        };
-        let chunks: Args = (0..period).map(chunk).collect();
-        let field = |offset: &i64| {
-            self.out.pick(&chunks, |lane| {
-                let element = lane as i64 * period + (offset - offsets[0]) / size;
-                (element + if element >= (period - 1) * width { unread } else { 0 }) as u64
-            })
-        };
-        offsets.iter().map(field).collect()
-    }
-
-    /// Loads `length` consecutive elements from `offset` on for each lane, and gives a vector for each element.
-    fn load_runs(&mut self, group: &Group, part: Part, offset: i64, length: usize, mask: Option<Value>) -> Args {
-        let lanes = self.layout.lanes;
-        let stepless = mask.is_some() || self.address_shape(group.base).lane.is_none();
-        if length == 1 && stepless && self.context.target.gathers(group.element) {
-            let Indexed { base, index, scale } = self.indexed(group.base, part);
-            let (base, mask) = (self.out.ptr_offset(base, offset), self.mask_or_all(mask));
-            let gather = Op::Gather { memory: group.memory, scale };
-            return smallvec![self.out.inst(gather, group.element.with_lanes(lanes), &[base, index, mask])];
-        }
-        let addresses = self.lane_addresses(group.base, offset, part, mask);
-        let out = &mut *self.out;
-        // A run shorter than a register lane moves as one integer.
-        let (bits, ty) = (group.element.bits() * length as u32, group.element.with_lanes(length as u16));
-        let run = if length > 1 && bits <= 64 { Type::int(bits) } else { ty };
+    /// Loads `length` consecutive elements from each lane's address, and gives a vector for each element.
+    fn load_runs(&mut self, group: &Group, addresses: &[Value], length: usize) -> Args {
+        let (out, ty) = (&mut *self.out, group.element.with_lanes(self.layout.lanes));
         let row = |first: usize| {
-            let runs: Vec<_> = addresses[first..]
-                .iter()
-                .step_by(length)
-                .map(|&address| out.load(run, address, group.memory))
-                .collect();
+            let load = |&address: &Value| out.load(group.run_type(length), address, group.memory);
+            let runs: Vec<_> = addresses[first..].iter().step_by(length).map(load).collect();
             let joined = out.concatenate(&runs);
-            out.cast(CastOp::Bitcast, joined, group.element.with_lanes(lanes))
+            out.cast(CastOp::Bitcast, joined, ty)
         };
         let rows = (0..length).map(row).collect();
         out.transpose(rows).into()
     }
 
-    pub(super) fn mask_or_all(&mut self, mask: Option<Value>) -> Value {
-        mask.unwrap_or_else(|| self.out.int(Type::BOOL.with_lanes(self.layout.lanes), 1))
-    }
-
-    /// Reads a small constant table from registers.
-    fn look_up(&mut self, group: &Group, part: Part, offset: i64) -> Option<Value> {
-        let Op::Global(id) = self.source[self.sum(group.base).root].op else { return None };
-        let (table, size, lanes) = (&self.context.globals[id], group.size(), self.layout.lanes);
-        let entries = table.size.div_ceil(size as u64).next_power_of_two();
-        let aligned = i64::from(group.memory.align) == size && i64::from(table.align) >= size && offset % size == 0;
-        if table.space != Space::Constant
-            || !aligned
-            || entries < 2
-            || entries * size as u64 > self.context.target.table_bytes(group.element)
-        {
-            return None;
+    /// Loads one element for each lane, wherever they are.
+    fn gather(&mut self, group: &Group, part: Part, offset: i64, mask: Option<Value>) -> Value {
+        let (lanes, size) = (self.layout.lanes, group.size());
+        let narrow = size < 4 && i64::from(group.memory.align) == size && self.is_small(group.base);
+        if !self.context.target.gathers(if narrow { Type::I32 } else { group.element }) {
+            let addresses = self.lane_addresses(group.base, offset, part, mask);
+            return self.load_runs(group, &addresses, 1)[0];
         }
-        let entry = |index: u64| {
-            let bytes = table.data.iter().skip((index * size as u64) as usize).take(size as usize);
-            bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-        };
-        let entries = self.out.lanes(group.element.as_int().with_lanes(entries as u16), entry);
-
-        let start = self.out.global(id, Space::Constant);
         let Indexed { base, index, scale } = self.indexed(group.base, part);
-        let out = &mut *self.out;
-        let index = out.cast(CastOp::Trunc, index, Type::I32.with_lanes(lanes));
-        let mut bytes = out.times(index, scale.into());
-        if base != start {
-            let [base, start] = [base, start].map(|pointer| out.cast(CastOp::Bitcast, pointer, Type::I64));
-            let skipped = out.binary(BinaryOp::Sub, base, start);
-            let skipped = out.cast(CastOp::Trunc, skipped, Type::I32);
-            let skipped = out.splat(skipped, lanes);
-            bytes = out.binary(BinaryOp::Add, bytes, skipped);
+        let (base, mask, out) = (self.out.ptr_offset(base, offset), self.mask_or_all(mask), &mut *self.out);
+        if size >= 4 {
+            return out.inst(
+                Op::Gather { memory: group.memory, scale },
+                group.element.with_lanes(lanes),
+                &[base, index, mask],
+            );
         }
-        let index = match base == start && i64::from(scale) == size {
-            true => index,
-            false => out.binary_with(BinaryOp::LShr, bytes, size.ilog2().into()),
-        };
-        let index = out.plus(index, offset / size);
-        let found = out.inst(Op::Permute, group.element.as_int().with_lanes(lanes), &[entries, index]);
-        Some(out.cast(CastOp::Bitcast, found, group.element.with_lanes(lanes)))
+        // The aligned word around an element is in the same page, so reading it cannot fault.
+        let (words, wide) = (Type::I32.with_lanes(lanes), out.ty(index));
+        let address = out.cast(CastOp::Bitcast, base, Type::I64);
+        let past = out.binary_with(BinaryOp::And, address, 3);
+        let back = out.times(past, -1);
+        let (base, past) = (out.ptr_add(base, back), out.cast(CastOp::Trunc, past, wide.lane()));
+        let (bytes, past) = (out.times(index, scale.into()), out.splat(past, lanes));
+        let bytes = out.binary(BinaryOp::Add, bytes, past);
+        let index = out.binary_with(BinaryOp::And, bytes, -4);
+        let loaded =
+            out.inst(Op::Gather { memory: Memory { align: 4, ..group.memory }, scale: 1 }, words, &[base, index, mask]);
+        let bytes = out.cast(CastOp::Trunc, bytes, words);
+        let bits = out.binary_with(BinaryOp::Shl, bytes, 3);
+        let shifted = out.binary(BinaryOp::LShr, loaded, bits);
+        let element = out.cast(CastOp::Trunc, shifted, group.element.as_int().with_lanes(lanes));
+        out.cast(CastOp::Bitcast, element, group.element.with_lanes(lanes))
     }
 }

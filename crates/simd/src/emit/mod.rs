@@ -12,12 +12,16 @@ mod guesses;
 mod loads;
 pub mod output;
 mod shuffles;
+mod spreads;
 mod stores;
 mod sub_groups;
+mod tables;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use weft_ir::{Args, BinaryOp, Block, EntitySet, Function, Global, GlobalId, Op, PrimaryMap, SecondaryMap, Value};
+use weft_ir::{
+    Args, BinaryOp, Block, Edge, EntitySet, Function, Global, GlobalId, Op, PrimaryMap, SecondaryMap, Value,
+};
 use weft_opt::analysis::alias::Aliases;
 
 use crate::Target;
@@ -233,23 +237,34 @@ impl Emitter<'_, '_, '_> {
         parts.into_iter().map(form).collect()
     }
 
-    /// Branches on a scalar, and gives the values of the side that ran.
-    fn either(&mut self, condition: Value, side: impl FnMut(&mut Self, bool) -> Args) -> Args {
-        Output::either(self, |emitter| emitter.out, condition, side)
+    /// Branches on a scalar that is mostly true, and gives the values of the side that ran.
+    fn mostly(
+        &mut self,
+        condition: Value,
+        usual: impl FnOnce(&mut Self) -> Args,
+        rare: impl FnOnce(&mut Self) -> Args,
+    ) -> Args {
+        let [yes, no, after] = [(); 3].map(|()| self.out.new_block());
+        self.out.function[no].cold = true;
+        self.out.branch(condition, yes, no);
+        self.out.block = yes;
+        let values = usual(self);
+        self.out.jump(Edge::new(after, &values));
+        self.out.block = no;
+        let mut others = rare(self);
+        let function = &mut *self.out.function;
+        others.extend(values[others.len()..].iter().map(|&value| function.undef(function[value].ty)));
+        let params = values.iter().map(|&value| function.add_param(after, function[value].ty)).collect();
+        self.out.jump(Edge::new(after, &others));
+        self.out.block = after;
+        params
     }
 
     /// Runs `body` if `mask`, which is some of the block's own, has a lane on. Otherwise its results are any values.
-    fn if_wanted(&mut self, mask: Option<Value>, mut body: impl FnMut(&mut Self) -> Args) -> Args {
+    fn if_wanted(&mut self, mask: Option<Value>, body: impl FnOnce(&mut Self) -> Args) -> Args {
         let Some(mask) = mask.filter(|_| self.layout.columns * self.layout.rows > 1) else { return body(self) };
-        let (wanted, mut values) = (self.out.any(&[mask]), Args::new());
-        self.either(wanted, |emitter, taken| {
-            if taken {
-                values = body(emitter);
-                return values.clone();
-            }
-            let function = &mut *emitter.out.function;
-            values.iter().map(|&value| function.undef(function[value].ty)).collect()
-        })
+        let wanted = self.out.any(&[mask]);
+        self.mostly(wanted, body, |_| Args::new())
     }
 
     fn instructions(&mut self, block: Block) {

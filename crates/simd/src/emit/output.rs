@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use weft_ir::variables::{Variable, Variables};
-use weft_ir::{Args, BinaryOp, Block, Builder, CastOp, Edge, Function, IntCond, Op, Type, UnaryOp, Value, eval};
+use weft_ir::{BinaryOp, Block, Builder, CastOp, Function, IntCond, Op, Type, UnaryOp, Value, eval};
 
 use crate::prepare::Cell;
 
@@ -94,6 +94,13 @@ impl<'f> Output<'f> {
         if factor == 1 { value } else { self.binary_with(BinaryOp::Mul, value, factor) }
     }
 
+    /// `pointer + index * size`, for a signed index of any width.
+    pub fn element_address(&mut self, pointer: Value, index: Value, size: i64) -> Value {
+        let index = self.cast(CastOp::SExt, index, Type::I64);
+        let bytes = self.times(index, size);
+        self.ptr_add(pointer, bytes)
+    }
+
     pub fn splat(&mut self, scalar: Value, lanes: u16) -> Value {
         let ty = self.ty(scalar).with_lanes(lanes);
         match self.function[scalar].op {
@@ -173,28 +180,6 @@ impl<'f> Output<'f> {
         let candidates = [0, ty.ones(), ty.ones() >> 1, !(ty.ones() >> 1) & ty.ones()];
         let neutral = |&bits: &u64| candidates.iter().all(|&other| eval::binary(op, ty, other, bits) == other);
         self.function.bits(ty, candidates.into_iter().find(neutral).expect("every combining operation has one"))
-    }
-
-    /// Branches, and gives the values of the side that ran. The second is the rare one.
-    pub fn either<C>(
-        context: &mut C,
-        output: fn(&mut C) -> &mut Self,
-        condition: Value,
-        mut side: impl FnMut(&mut C, bool) -> Args,
-    ) -> Args {
-        let out = output(context);
-        let [yes, no, after] = [out.new_block(), out.new_block(), out.new_block()];
-        out.branch(condition, yes, no);
-        let mut values = Args::new();
-        for (block, taken) in [(yes, true), (no, false)] {
-            output(context).block = block;
-            values = side(context, taken);
-            output(context).jump(Edge::new(after, &values));
-        }
-        let out = output(context);
-        out.block = after;
-        let function = &mut *out.function;
-        values.iter().map(|&value| function.add_param(after, function[value].ty)).collect()
     }
 
     /// Runs `body` for each lane of `lanes` that is on in `mask`, in order, and gathers the `result` that it gives.

@@ -1,20 +1,23 @@
 //! Rearranges elements between their order in memory and their order by lane.
 
-use weft_ir::Value;
+use weft_ir::{BinaryOp, CastOp, IntCond, Op, Type, Value};
 
 use super::output::{ANY, Output};
 
 impl Output<'_> {
-    /// The vector whose lanes are the `source(lane)`th elements of all `vectors` laid end to end.
+    /// The vector whose lanes are the `source(lane)`th elements of all `vectors` laid end to end, or [`ANY`].
     pub(super) fn pick(&mut self, vectors: &[Value], source: impl Fn(u64) -> u64) -> Value {
         let lanes = self.ty(vectors[0]).lanes;
         let width = u64::from(lanes);
-        let mut needed: Vec<u64> = (0..width).map(|lane| source(lane) / width).collect();
+        let mut needed: Vec<u64> =
+            (0..width).map(&source).filter(|&from| from != ANY).map(|from| from / width).collect();
         needed.sort_unstable();
         needed.dedup();
         let (mut result, first) = (vectors[needed[0] as usize], needed[0]);
         if needed.len() == 1 {
-            return self.shuffle(result, result, lanes, |lane| source(lane) % width);
+            let from = |lane| if source(lane) == ANY { lane } else { source(lane) % width };
+            let in_place = (0..width).all(|lane| from(lane) == lane);
+            return if in_place { result } else { self.shuffle(result, result, lanes, from) };
         }
         for (round, &next) in needed[1..].iter().enumerate() {
             result = self.shuffle(result, vectors[next as usize], lanes, |lane| match source(lane) / width {
@@ -27,6 +30,32 @@ impl Output<'_> {
         result
     }
 
+    /// A vector with more lanes, whose first are those of `value`.
+    pub(super) fn resized(&mut self, value: Value, lanes: u16) -> Value {
+        match self.ty(value).lanes {
+            1 => self.splat(value, lanes),
+            given if given == lanes => value,
+            given => self.shuffle(value, value, lanes, |lane| if lane < given.into() { lane } else { ANY }),
+        }
+    }
+
+    /// The lanes of any vector that an `i32` vector or scalar names.
+    pub(super) fn permute(&mut self, vector: Value, lanes: Value) -> Value {
+        let ty = self.ty(vector);
+        let bits = match ty.is_bool() {
+            true => self.cast(CastOp::SExt, vector, Type::I32.with_lanes(ty.lanes)),
+            false => self.cast(CastOp::Bitcast, vector, ty.as_int()),
+        };
+        let (whole, result) = (self.ty(bits), ty.with_lanes(self.ty(lanes).lanes));
+        let found = if result.is_vector() {
+            self.inst(Op::Permute, whole, &[bits, lanes])
+        } else {
+            let lane = self.binary_with(BinaryOp::And, lanes, i64::from(ty.lanes) - 1);
+            self.extract_at(bits, lane)
+        };
+        if ty.is_bool() { self.icmp_with(IntCond::SLt, found, 0) } else { self.cast(CastOp::Bitcast, found, result) }
+    }
+
     /// Joins a power of two of vectors or scalars end to end.
     pub(super) fn concatenate(&mut self, pieces: &[Value]) -> Value {
         let ty = self.ty(pieces[0]);
@@ -36,7 +65,7 @@ impl Output<'_> {
         if !ty.is_vector() {
             let empty = self.function.undef(ty.with_lanes(pieces.len() as u16));
             return (0..).zip(pieces).fold(empty, |vector, (lane, &scalar)| {
-                let lane = self.int(weft_ir::Type::I32, lane);
+                let lane = self.int(Type::I32, lane);
                 self.insert_at(vector, scalar, lane)
             });
         }

@@ -1,10 +1,35 @@
-//! Stores: one for all lanes, consecutive, interleaved through shuffles, or lane by lane. None writes a gap.
+//! Stores: one for all lanes, wide ones put together by shuffles, or lane by lane. None writes a gap.
 
-use weft_ir::{Args, BinaryOp, CastOp, Op, Type, UnaryOp, Value};
+use weft_ir::{Args, BinaryOp, CastOp, Memory, Op, Type, UnaryOp, Value};
 
-use super::accesses::{Group, run_length};
+use super::accesses::{Chunks, Group, runs};
 use super::addresses::Indexed;
+use super::output::ANY;
 use super::{Emitter, Part};
+use crate::analysis::spread::Spread;
+
+/// Vectors of elements, and the offset of each from its lane's address.
+#[derive(Clone, Copy)]
+struct Fields<'a> {
+    offsets: &'a [i64],
+    vectors: &'a [Value],
+}
+
+impl<'a> Fields<'a> {
+    fn split_at(self, count: usize) -> (Self, Self) {
+        let ((offsets, later_offsets), (vectors, later_vectors)) =
+            (self.offsets.split_at(count), self.vectors.split_at(count));
+        (Self { offsets, vectors }, Self { offsets: later_offsets, vectors: later_vectors })
+    }
+
+    fn runs(self, size: i64, lanes: u16) -> impl Iterator<Item = Self> + 'a {
+        runs(self.offsets, size, lanes).scan(self, |rest, run| {
+            let (run, later) = rest.split_at(run.len());
+            *rest = later;
+            Some(run)
+        })
+    }
+}
 
 impl Emitter<'_, '_, '_> {
     /// Stores all of `group` if `value` is its last member.
@@ -17,7 +42,7 @@ impl Emitter<'_, '_, '_> {
             group.members.iter().for_each(|&(member, offset)| self.store_once(group, member, offset));
             return Args::new();
         }
-        let row_step = self.merged_rows(address).filter(|step| step % group.size() == 0);
+        let row_step = self.merged_rows(address).filter(|&step| step % group.size() == 0 && step != 0);
         for part in self.parts().into_iter().filter(|part| row_step.is_none() || part.row == 0) {
             let mut fields = Vec::new();
             for row in row_step.map_or(part.row..part.row + 1, |_| 0..self.layout.rows) {
@@ -29,9 +54,12 @@ impl Emitter<'_, '_, '_> {
             }
             fields.sort_by_key(|field| field.0);
             let (offsets, vectors): (Vec<i64>, Vec<Value>) = fields.into_iter().unzip();
-            let mut done = 0;
-            while done < offsets.len() {
-                done += self.store_fields(group, part, address.lane, &offsets[done..], &vectors[done..]);
+            let (spread, mut rest) =
+                (self.spread(group, self.mask_of(part)), Fields { offsets: &offsets, vectors: &vectors });
+            while !rest.offsets.is_empty() {
+                let (fields, later) = rest.split_at(self.fields_together(group, &spread, rest.offsets));
+                self.store_fields(group, &spread, part, fields);
+                rest = later;
             }
         }
         Args::new()
@@ -70,99 +98,186 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// Stores one or more fields from the first on, and tells how many.
-    fn store_fields(
+    /// How many of the sorted `offsets`, from the first on, are best stored together.
+    fn fields_together(&self, group: &Group, spread: &Spread, offsets: &[i64]) -> usize {
+        let (size, stride) = (group.size(), spread.stride());
+        let whole = (stride / size).min(32);
+        let fills = (0..whole).all(|index| offsets.get(index as usize) == Some(&(offsets[0] + index * size)));
+        match stride {
+            _ if stride.unsigned_abs() == size as u64 => 1,
+            1..=32 if fills && stride % size == 0 && whole <= self.most_chunks(size, 1) as i64 => whole as usize,
+            _ => runs(offsets, size, self.layout.lanes).next().map_or(1, <[i64]>::len),
+        }
+    }
+
+    fn store_fields(&mut self, group: &Group, spread: &Spread, part: Part, fields: Fields) {
+        let (mask, consecutive) = (self.mask_of(part), self.is_consecutive(group, spread, part));
+        let scatter = |emitter: &mut Self| {
+            let singles = fields.offsets.iter().zip(fields.vectors);
+            singles.for_each(|(&offset, &vector)| emitter.scatter(group, part, offset, vector, mask));
+            Args::new()
+        };
+        let owned = self.may_overshoot(group.base, spread);
+        let fixed = |emitter: &mut Self, first, offsets: &[i64], mask| {
+            emitter.store_fixed(group, first, offsets, fields, mask, owned);
+            Args::new()
+        };
+        match *spread {
+            Spread::Fixed { ref offsets, .. } => {
+                let (first, offsets) = (self.first_address(group.base, part, mask), self.offsets_in(offsets, part));
+                match mask {
+                    Some(mask) if !consecutive && self.store_chunks(group, &offsets, fields, true, owned).is_none() => {
+                        let all = self.out.reduce(BinaryOp::And, mask);
+                        self.mostly(all, |emitter| fixed(emitter, first, &offsets, None), scatter)
+                    }
+                    _ => fixed(self, first, &offsets, mask),
+                };
+            }
+            Spread::Xor { with, .. } => {
+                let (first, lanes) = self.xor_window(group, with, part);
+                let (vector, mask) =
+                    (self.out.permute(fields.vectors[0], lanes), mask.map(|mask| self.out.permute(mask, lanes)));
+                let address = self.out.ptr_offset(first, fields.offsets[0]);
+                self.store_consecutive(group, address, vector, mask, owned);
+            }
+            Spread::Likely(step) => {
+                let (holds, first) = self.test_step(group.base, step, part, mask, consecutive);
+                let (offsets, mask) = (self.offsets_in(&self.analysis.steps(step), part), mask.filter(|_| consecutive));
+                self.mostly(holds, |emitter| fixed(emitter, first, &offsets, mask), scatter);
+            }
+            Spread::Scattered if fields.offsets.len() == 1 => drop(scatter(self)),
+            Spread::Scattered => {
+                let addresses = self.lane_addresses(group.base, fields.offsets[0], part, mask);
+                self.store_runs(group, &addresses, fields.vectors);
+            }
+        }
+    }
+
+    /// The wide stores that serve lanes at constant `offsets`, if they are few and can leave out what they must.
+    fn store_chunks(
+        &self,
+        group: &Group,
+        offsets: &[i64],
+        fields: Fields,
+        masked: bool,
+        owned: bool,
+    ) -> Option<Chunks> {
+        let (size, count) = (group.size(), fields.offsets.len());
+        let chunks = Chunks::new(
+            offsets,
+            fields.offsets,
+            size,
+            self.most_chunks(size, if count * size as usize > 32 { count } else { 1 }),
+        )?;
+        let gapless = chunks.starts.len() * usize::from(chunks.length) == chunks.elements && !masked;
+        let distinct = chunks.elements == offsets.len() * count;
+        let single = chunks.starts.len() == 1 && chunks.elements == offsets.len();
+        (distinct && (gapless || single || owned || self.context.target.mask_registers)).then_some(chunks)
+    }
+
+    /// Stores for lanes at constant `offsets` from `first`. With a mask, they must have [`Self::store_chunks`].
+    fn store_fixed(
         &mut self,
         group: &Group,
-        part: Part,
-        step: Option<i64>,
+        first: Value,
         offsets: &[i64],
-        vectors: &[Value],
-    ) -> usize {
-        let (size, lanes, mask) = (group.size(), self.layout.lanes, self.mask_of(part));
-        if let Some(step) = step.filter(|step| step.unsigned_abs() == size as u64) {
-            let first = self.first_address(group.base, part, mask);
-            let lowest = self.out.ptr_offset(first, offsets[0] + step.min(0) * i64::from(lanes - 1));
-            let (vector, mask) =
-                (self.in_memory_order(vectors[0], step), mask.map(|mask| self.in_memory_order(mask, step)));
-            self.store_consecutive(group, lowest, vector, mask);
-            return 1;
+        fields: Fields,
+        mask: Option<Value>,
+        owned: bool,
+    ) {
+        let (size, lanes) = (group.size(), self.layout.lanes);
+        let Some(chunks) = self.store_chunks(group, offsets, fields, mask.is_some(), owned) else {
+            for run in fields.runs(size, lanes) {
+                let addresses: Vec<_> = offsets
+                    .iter()
+                    .map(|offset| self.out.ptr_offset(first, offset.wrapping_add(run.offsets[0])))
+                    .collect();
+                self.store_runs(group, &addresses, run.vectors);
+            }
+            return;
+        };
+        let mut sources = vec![vec![ANY; lanes.into()]; chunks.starts.len()];
+        for (source, (field, offset)) in
+            (0..).zip(fields.offsets.iter().flat_map(|field| offsets.iter().map(move |offset| (field, offset))))
+        {
+            let (chunk, element) = chunks.find(field + offset);
+            sources[chunk][element] = source;
         }
-        let consecutive =
-            (0..).zip(offsets).take_while(|&(index, &offset)| offset == offsets[0] + index * size).count();
-        let fills = |&step: &i64| self.is_dense(step, size, 1) && consecutive as i64 * size >= step && step <= 32;
-        let period = step.filter(fills).map(|step| (step / size) as usize);
-        let count = period.unwrap_or_else(|| run_length(offsets, size, lanes));
-        let store = |emitter: &mut Self, mask: Option<Value>| {
-            match (period, mask) {
-                (Some(_), None) => emitter.store_interleaved(group, part, offsets[0], &vectors[..count]),
-                (Some(_), _) => {
-                    (0..count).for_each(|at| emitter.store_runs(group, part, offsets[at], &vectors[at..=at], mask))
-                }
-                (None, _) => emitter.store_runs(group, part, offsets[0], &vectors[..count], mask),
-            }
-            Args::new()
-        };
-        match (mask, step) {
-            (Some(mask), Some(_)) => self.unless_all(mask, store),
-            _ => store(self, mask),
-        };
-        count
-    }
-
-    fn store_consecutive(&mut self, group: &Group, address: Value, vector: Value, mask: Option<Value>) {
-        let store = |emitter: &mut Self, mask: Option<Value>| {
-            let args: Args = [address, vector].into_iter().chain(mask).collect();
-            emitter.out.inst(Op::Store(group.memory), Type::VOID, &args);
-            Args::new()
-        };
-        match mask {
-            // A masked store is slow on many CPUs, and none forwards it to a later load.
-            Some(mask) if self.may_overshoot(group.base, group.size()) => {
-                let ty = self.out.ty(vector);
-                let old = self.out.load(ty, address, weft_ir::Memory { volatile: true, ..group.memory });
-                let blended = self.out.select(mask, vector, old);
-                self.out.store(address, blended, group.memory);
-            }
-            Some(mask) if !self.context.target.mask_registers => drop(self.unless_all(mask, store)),
-            _ => drop(store(self, mask)),
+        for (sources, start) in sources.iter().zip(chunks.starts) {
+            let (out, width) = (&mut *self.out, u64::from(lanes));
+            let vector = out.pick(fields.vectors, |lane| sources[lane as usize]);
+            let wanted = sources
+                .contains(&ANY)
+                .then(|| out.lanes(Type::BOOL.with_lanes(lanes), |lane| (sources[lane as usize] != ANY).into()));
+            let moved = mask.map(|mask| out.pick(&[mask], |lane| sources[lane as usize] % width));
+            let masks: Args = wanted.into_iter().chain(moved).collect();
+            let (mask, address) =
+                ((!masks.is_empty()).then(|| out.fold(BinaryOp::And, &masks)), out.ptr_offset(first, start));
+            self.store_consecutive(group, address, vector, mask, owned);
         }
     }
 
-    /// Stores fields that fill the whole stride.
-    fn store_interleaved(&mut self, group: &Group, part: Part, offset: i64, fields: &[Value]) {
-        let (period, width) = (fields.len() as u64, u64::from(self.layout.lanes));
-        let first = self.first_address(group.base, part, None);
-        for chunk in 0..period {
-            let vector =
-                self.out.pick(fields, |lane| (chunk * width + lane) % period * width + (chunk * width + lane) / period);
-            let address = self.out.ptr_offset(first, offset + (chunk * width) as i64 * group.size());
+    fn store_consecutive(&mut self, group: &Group, address: Value, vector: Value, mask: Option<Value>, owned: bool) {
+        let Some(mask) = mask else {
             self.out.store(address, vector, group.memory);
-        }
-    }
-
-    /// Stores the consecutive `fields` of each lane, from `offset` on.
-    fn store_runs(&mut self, group: &Group, part: Part, offset: i64, fields: &[Value], mask: Option<Value>) {
-        let (length, lanes) = (fields.len(), self.layout.lanes);
-        let stepless = mask.is_some() || self.address_shape(group.base).lane.is_none();
-        if length == 1 && stepless && self.context.target.scatters(group.element) {
-            let Indexed { base, index, scale } = self.indexed(group.base, part);
-            let (base, mask) = (self.out.ptr_offset(base, offset), self.mask_or_all(mask));
-            self.out.inst(Op::Scatter { memory: group.memory, scale }, Type::VOID, &[base, index, fields[0], mask]);
+            return;
+        };
+        let ty = self.out.ty(vector);
+        if owned {
+            // A masked store is slow on many CPUs, and none forwards it to a later load.
+            let old = self.out.load(ty, address, Memory { volatile: true, ..group.memory });
+            let blended = self.out.select(mask, vector, old);
+            self.out.store(address, blended, group.memory);
             return;
         }
-        let addresses = self.lane_addresses(group.base, offset, part, mask);
-        let (out, bits) = (&mut *self.out, group.element.bits() * length as u32);
-        let rows = out.transpose(fields.to_vec());
-        for (lane, address) in addresses.into_iter().enumerate() {
-            let (row, at) = (rows[lane % length], lane / length);
-            let run = if bits <= 64 {
-                let runs = out.cast(CastOp::Bitcast, row, Type::int(bits).with_lanes(lanes / length as u16));
-                out.extract(runs, at)
+        let masked = |emitter: &mut Self| {
+            if emitter.context.target.masks_loads(group.element) {
+                emitter.out.inst(Op::Store(group.memory), Type::VOID, &[address, vector, mask]);
             } else {
+                emitter.out.for_each_lane(ty.lanes, Some(mask), Type::VOID, |out, lane| {
+                    let (address, element) =
+                        (out.element_address(address, lane, group.size()), out.extract_at(vector, lane));
+                    out.store(address, element, group.memory)
+                });
+            }
+            Args::new()
+        };
+        if self.context.target.mask_registers {
+            masked(self);
+        } else {
+            let all = self.out.reduce(BinaryOp::And, mask);
+            let whole = |emitter: &mut Self| {
+                emitter.out.store(address, vector, group.memory);
+                Args::new()
+            };
+            self.mostly(all, whole, masked);
+        }
+    }
+
+    /// Stores the consecutive `fields` of each lane at its address.
+    fn store_runs(&mut self, group: &Group, addresses: &[Value], fields: &[Value]) {
+        let (out, length) = (&mut *self.out, fields.len());
+        let (rows, run_type) = (out.transpose(fields.to_vec()), group.run_type(length));
+        for (lane, &address) in addresses.iter().enumerate() {
+            let (row, at) = (rows[lane % length], lane / length);
+            let run = if run_type.is_vector() {
                 out.shuffle(row, row, length as u16, |element| (at * length) as u64 + element)
+            } else {
+                let runs = out.cast(CastOp::Bitcast, row, run_type.with_lanes((addresses.len() / length) as u16));
+                out.extract(runs, at)
             };
             out.store(address, run, group.memory);
         }
+    }
+
+    /// Stores one element for each lane, wherever they are.
+    fn scatter(&mut self, group: &Group, part: Part, offset: i64, vector: Value, mask: Option<Value>) {
+        if !self.context.target.scatters(group.element) {
+            let addresses = self.lane_addresses(group.base, offset, part, mask);
+            return self.store_runs(group, &addresses, &[vector]);
+        }
+        let Indexed { base, index, scale } = self.indexed(group.base, part);
+        let (base, mask) = (self.out.ptr_offset(base, offset), self.mask_or_all(mask));
+        self.out.inst(Op::Scatter { memory: group.memory, scale }, Type::VOID, &[base, index, vector, mask]);
     }
 }
