@@ -8,6 +8,7 @@ use crate::Target;
 use crate::analysis::Analysis;
 use crate::analysis::order::{Level, Node, Order};
 use crate::analysis::shape::{Layout, Shape};
+use crate::analysis::spread::Spread;
 
 /// The rounds that a loop is taken to make.
 const ROUNDS: f64 = 16.0;
@@ -176,18 +177,24 @@ impl Model<'_> {
                 let shared = if stores || neighbours < 3.0 { rows } else { 0.5 + rows / 2.0 };
                 (shared * layout.columns as f64 * self.width(element) * plain * 1.3, false)
             }
+            None if self.mostly_consecutive(pointer) => (parts * self.width(element) * (plain + 1.5), false),
             Some(step) if step > 0 && step <= 8 * size => {
                 (parts * self.width(element) * (step / size) as f64 * (0.5 + plain / neighbours), false)
             }
             step => {
                 let adjacent = neighbours * if address.row == Some(size) { rows } else { 1.0 };
-                let each = (if step.is_some() { 0.8 } else { 1.3 }) / adjacent.min((16 / size) as f64);
+                let each = (if step.is_some() { 0.8 } else { 1.0 }) / adjacent.min((16 / size) as f64);
                 let far = self.function[pointer].ty.space() == Some(Space::Global)
                     && step.is_some_and(|step| step.abs() >= 256);
                 let lines = if far { 3.0 / adjacent.min((64 / size) as f64) } else { 0.0 };
                 (parts * (lanes * (each + lines) + 1.0), true)
             }
         }
+    }
+
+    fn mostly_consecutive(&self, pointer: Value) -> bool {
+        let spread = self.analysis.spread(self.function, pointer);
+        !matches!(spread, Spread::Scattered) && spread.stride().unsigned_abs() <= 16
     }
 
     fn latency(&mut self, level: Level, block: Block, longest: &mut f64, carried: &mut f64) {
@@ -199,7 +206,7 @@ impl Model<'_> {
             let inst = &function[value];
             let own = match inst.op {
                 op if is_slow(op) => 14.0,
-                Op::Load(_) if self.analysis.address_shape(function, inst.args[0]).lane.is_none() => 30.0,
+                Op::Load(_) if matches!(self.analysis.spread(function, inst.args[0]), Spread::Scattered) => 30.0,
                 Op::Load(_) | Op::Binary(BinaryOp::UMulHi | BinaryOp::SMulHi) => 7.0,
                 Op::Binary(BinaryOp::Mul) | Op::ICmp(_) | Op::FCmp(_) => 3.0,
                 Op::Select | Op::Cast(CastOp::Bitcast) | Op::PtrAdd => 1.0,

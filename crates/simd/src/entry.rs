@@ -37,17 +37,18 @@ pub fn function(kernel: &Kernel, context: &mut Context) -> Function {
     let &[launch, worker, first, end] = function.params() else { unreachable!("the entry has four parameters") };
     let mut out = Output::new(&mut function);
     let tile_start = out.new_block();
-    let tile = out.function.add_param(tile_start, Type::I64);
+    let [number, tile @ ..] = [(); 4].map(|()| out.function.add_param(tile_start, Type::I64));
     let (facts, known) = (kernel.grid.facts, FxHashMap::default());
     let mut entry = Entry { out, context, kernel, facts, launch, worker, tile, tile_start, known };
 
     entry.start_deferred();
-    entry.out.jump(Edge::new(tile_start, &[first]));
+    let [x, y, z] = entry.tile_ids(first);
+    entry.out.jump(Edge::new(tile_start, &[first, x, y, z]));
     entry.out.block = tile_start;
     entry.regions();
-    let (next, after) = (entry.out.plus(tile, 1), entry.out.new_block());
+    let (next, [x, y, z], after) = (entry.out.plus(number, 1), entry.next_tile_ids(), entry.out.new_block());
     let more = entry.out.icmp(IntCond::ULt, next, end);
-    entry.out.branch(more, Edge::new(tile_start, &[next]), after);
+    entry.out.branch(more, Edge::new(tile_start, &[next, x, y, z]), after);
     entry.out.block = after;
     entry.flush_deferred();
     entry.out.ret(&[]);
@@ -62,7 +63,8 @@ struct Entry<'a, 'f, 'c> {
     facts: &'a Facts,
     launch: Value,
     worker: Value,
-    tile: Value,
+    /// The ids of the running tile.
+    tile: [Value; 3],
     tile_start: Block,
     /// The inputs that are the same throughout a tile.
     known: FxHashMap<Input, Value>,
@@ -352,7 +354,8 @@ impl Entry<'_, '_, '_> {
                 let beyond = self.out.plus(items, abi::ITEM_ROUNDING as i64 - 1);
                 self.out.binary_with(BinaryOp::And, beyond, -(abi::ITEM_ROUNDING as i64))
             }
-            Input::GroupId(dim) => self.tile_id(dim),
+            Input::GroupId(dim) if self.facts.flat[dim] => self.out.int(Type::I64, 0),
+            Input::GroupId(dim) => self.tile[dim],
             Input::GlobalId(dim) => {
                 let skipped = self.skipped(dim);
                 if self.facts.zero_offset {
@@ -380,20 +383,37 @@ impl Entry<'_, '_, '_> {
         self.out.binary(BinaryOp::Mul, id, size)
     }
 
-    fn tile_id(&mut self, dim: usize) -> Value {
+    /// The ids of the tile with this number.
+    fn tile_ids(&mut self, mut number: Value) -> [Value; 3] {
         let flat = self.facts.flat;
-        if flat[dim] {
-            return self.out.int(Type::I64, 0);
-        }
-        let mut id = self.tile;
-        for inner in (0..dim).filter(|&inner| !flat[inner]) {
-            let tiles = self.launch_word(offset_of!(Launch, tiles), inner);
-            id = self.out.binary(BinaryOp::UDiv, id, tiles);
-        }
-        if flat[dim + 1..].contains(&false) {
+        [0, 1, 2].map(|dim| {
+            if flat[dim] {
+                return self.out.int(Type::I64, 0);
+            } else if !flat[dim + 1..].contains(&false) {
+                return number;
+            }
             let tiles = self.launch_word(offset_of!(Launch, tiles), dim);
-            id = self.out.binary(BinaryOp::URem, id, tiles);
-        }
-        id
+            let id = self.out.binary(BinaryOp::URem, number, tiles);
+            number = self.out.binary(BinaryOp::UDiv, number, tiles);
+            id
+        })
+    }
+
+    /// The ids of the next tile, found without dividing.
+    fn next_tile_ids(&mut self) -> [Value; 3] {
+        let (flat, mut carry) = (self.facts.flat, self.out.int(Type::I64, 1));
+        [0, 1, 2].map(|dim| {
+            if flat[dim] {
+                return self.out.int(Type::I64, 0);
+            }
+            let next = self.out.binary(BinaryOp::Add, self.tile[dim], carry);
+            if !flat[dim + 1..].contains(&false) {
+                return next;
+            }
+            let (tiles, zero) = (self.launch_word(offset_of!(Launch, tiles), dim), self.out.int(Type::I64, 0));
+            let wraps = self.out.icmp(IntCond::Eq, next, tiles);
+            carry = self.out.cast(CastOp::ZExt, wraps, Type::I64);
+            self.out.select(wraps, zero, next)
+        })
     }
 }

@@ -28,6 +28,7 @@ use analysis::shape::{Layout, Shape};
 use analysis::{Analysis, Mode, Seeds};
 use grid::Grid;
 use prepare::regions::{self, Region, Regions, Survey};
+use prepare::ungroup::ungroup;
 use prepare::usage::Usage;
 use prepare::{Cell, Input, Unit, deferred_atomics, environment};
 
@@ -41,6 +42,7 @@ pub struct Lowered {
 ///
 /// A kernel that cannot run under `plan` gets the nearest one that it can.
 pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> Lowered {
+    ungroup(&mut module, facts, target.register_bits / 32);
     let usage = Usage::of(&module);
     let grid = Grid::new(plan, &usage, facts, target);
     let mut footprint = Footprint { tiling: (!usage.groups).then(|| grid.tiling()), ..Footprint::default() };

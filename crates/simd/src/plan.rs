@@ -11,6 +11,7 @@ use crate::analysis::{Analysis, Mode, Seeds};
 use crate::cost::{self, Estimate};
 use crate::grid::Grid;
 use crate::prepare::environment;
+use crate::prepare::ungroup::ungroup;
 use crate::prepare::usage::Usage;
 
 /// One way to run a kernel. All give the same results.
@@ -43,7 +44,9 @@ const DOUBLING_COST: f64 = 1.06;
 
 /// The plans worth trying for an optimised kernel, the likeliest best first.
 pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
-    let usage = Usage::of(module);
+    let mut module = module.clone();
+    ungroup(&mut module, facts, target.register_bits / 32);
+    let usage = Usage::of(&module);
     let native = (target.register_bits / 32) as u16;
     let plain = Plan { speculate: false, ..Plan::new(native, 1, 1) };
     let dims = (0..3).filter(|&dim| !facts.flat[usize::from(dim)]);
@@ -55,7 +58,7 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         return vec![Plan { speculate: own < MOST_INSTRUCTIONS / 2, ..plain }];
     }
 
-    let mut units = environment::units(&mut module.clone(), &usage, native.into(), false, &mut Footprint::default());
+    let mut units = environment::units(&mut module, &usage, native.into(), false, &mut Footprint::default());
     let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
     kernel.canonicalise();
     let order = Order::new(&kernel.function);
@@ -82,33 +85,41 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         judged
     };
 
-    let speculate = own < MOST_INSTRUCTIONS / 2;
-    let widths = [native, native / 2, native / 4, native * 2, native * 4].into_iter().filter(|&lanes| lanes > 1);
-    let mut single = dims.flat_map(|dim| widths.clone().map(move |lanes| Plan { lanes, dim, speculate, ..plain }));
-    let singles = best(&mut single);
+    let plain = Plan { speculate: own < MOST_INSTRUCTIONS / 2, ..plain };
     // Wider vectors pay only for narrow elements. For the rest, columns do the same with simpler code.
-    let narrow = |ty: weft_ir::Type| ty.is_int() && ty.bits() < 32;
-    let values = || kernel.function.reachable_insts().map(|value| kernel.function[value].ty);
-    let mostly_narrow = values().filter(|&ty| narrow(ty)).count() * 4 >= own;
-    let (single, _) = singles.into_iter().find(|(plan, _)| plan.lanes <= native || mostly_narrow).expect("a plan fits");
-    let arrangements = [1, 2, 4].into_iter().flat_map(|columns| [1, 2, 4, 8, 16].map(|rows| (columns, rows)));
-    let mut arranged = arrangements.filter(|(columns, rows)| columns * rows <= 16).map(|(columns, rows)| Plan {
-        columns,
-        rows,
-        ..single
-    });
-    let ranked = best(&mut arranged);
+    let types = kernel
+        .function
+        .reachable_insts()
+        .flat_map(|value| &kernel.function[value].args)
+        .map(|&arg| kernel.function[arg].ty);
+    let narrowest = types.filter(|ty| ty.bits() >= 8).map(|ty| ty.bits()).min().unwrap_or(32).min(32);
+    let widths = || (1..=(target.register_bits / narrowest).ilog2()).rev().map(|bits| 1 << bits);
+    let singles = best(&mut dims.flat_map(|dim| widths().map(move |lanes| Plan { lanes, dim, ..plain })));
+    let dim = singles[0].0.dim;
+    let arrangements = |single: Plan| {
+        let all = [1, 2, 4].into_iter().flat_map(|columns| [1, 2, 4, 8, 16].map(|rows| (columns, rows)));
+        all.filter(|(columns, rows)| columns * rows <= 16).map(move |(columns, rows)| Plan { columns, rows, ..single })
+    };
+    let likely = singles.iter().filter(|(plan, _)| plan.dim == dim).take(2).map(|&(plan, _)| plan);
+    let mut ranked = best(&mut likely.flat_map(arrangements));
+    // The same work-items in narrower vectors would be the same code.
+    let whole = |plan: &Plan| plan.lanes >= native || plan.columns == 1;
+    ranked.retain(|(plan, _)| whole(plan));
 
     let (first, estimate) = &ranked[0];
     let mut plans = vec![*first];
-    if let Some((scalar, alone)) = judge(Plan { dim: single.dim, ..Plan::ONE_LANE }) {
+    let close = ranked[1..].iter().filter(|(_, other)| other.cycles < 1.35 * estimate.cycles).map(|&(plan, _)| plan);
+    // The model errs most on registers, so one rival is the best plan with fewer work-items.
+    let items = |plan: &Plan| u32::from(plan.lanes) * u32::from(plan.columns * plan.rows);
+    let (smaller, larger): (Vec<_>, Vec<_>) = close.partition(|plan| items(plan) < items(first));
+    plans.extend(smaller.first().into_iter().chain(larger.first()));
+    if let Some((scalar, alone)) = judge(Plan { dim, ..Plan::ONE_LANE }) {
         if alone.cycles < estimate.cycles {
+            plans.truncate(2);
             plans.insert(0, scalar);
-        } else if estimate.irregular > 0.4 {
-            plans.push(scalar);
+        } else if estimate.irregular > 0.3 {
+            plans.insert(1, scalar);
         }
     }
-    let close = ranked[1..].iter().filter(|(_, other)| other.cycles < 1.3 * estimate.cycles);
-    plans.extend(close.take(2).map(|&(plan, _)| plan));
     plans
 }

@@ -104,13 +104,18 @@ impl Accesses {
     }
 }
 
-/// Splits sorted `offsets` into runs of consecutive elements: a power of two of them, at most `lanes` and 16 bytes.
-pub(super) fn runs(mut offsets: &[i64], size: i64, lanes: u16) -> impl Iterator<Item = &[i64]> {
+/// Splits sorted `offsets` into runs of consecutive elements: a power of two of them, up to `longest`.
+pub(super) fn runs(mut offsets: &[i64], size: i64, longest: usize) -> impl Iterator<Item = &[i64]> {
     std::iter::from_fn(move || {
         let first = *offsets.first()?;
         let consecutive = (0..).zip(offsets).take_while(|&(index, &offset)| offset == first + index * size).count();
-        offsets.split_off(..1 << consecutive.min((16 / size) as usize).min(lanes.into()).ilog2())
+        offsets.split_off(..1 << consecutive.min(longest).ilog2())
     })
+}
+
+/// Whether `offsets`, which start at 0, are all the same distance apart.
+pub(super) fn is_even(offsets: &[i64]) -> bool {
+    (0..).zip(offsets).all(|(lane, &offset)| offset == offsets[1].wrapping_mul(lane))
 }
 
 /// Equal stretches of memory that cover some elements, and nothing before the first or after the last.

@@ -1,7 +1,8 @@
 //! Atomics. Lanes that share an address combine into one operation, and memory that only this thread uses needs no lock.
 
-use weft_ir::{Args, AtomicOp, BinaryOp, CastOp, IntCond, Memory, Op, Sync, Type, UnaryOp, Value};
+use weft_ir::{Args, AtomicOp, BinaryOp, CastOp, IntCond, Memory, Op, Ordering, Sync, Type, UnaryOp, Value};
 
+use super::accesses::Group;
 use super::output::Output;
 use super::{Emitter, Part};
 
@@ -20,7 +21,7 @@ impl Update {
             return out.inst(Op::Atomic(self.op, self.sync), self.ty, args);
         }
         let ty = args.get(1).map_or(self.ty, |&operand| out.ty(operand));
-        let memory = Memory { align: ty.lane().bytes() as u16, volatile: true };
+        let memory = Memory::aligned(ty.lane().bytes() as u16);
         if self.op == AtomicOp::Store {
             return out.store(args[0], args[1], memory);
         }
@@ -38,6 +39,10 @@ impl Update {
         out.store(args[0], new, memory);
         old
     }
+}
+
+fn is_idempotent(op: BinaryOp) -> bool {
+    !matches!(op, BinaryOp::Add | BinaryOp::Xor)
 }
 
 impl Emitter<'_, '_, '_> {
@@ -73,8 +78,31 @@ impl Emitter<'_, '_, '_> {
                 self.parts().into_iter().for_each(|part| self.unrolled(value, update, part, address.lane));
                 Args::new()
             }
+            Some(combine) if !update.owned && sync.ordering == Ordering::Relaxed && is_idempotent(combine) => {
+                self.where_it_changes(value, update, combine)
+            }
             _ => self.lane_by_lane(value, |out, args| update.apply(out, args)),
         }
+    }
+
+    /// Looks first, and updates only in the lanes that would change something. For the rest, the look is the update.
+    fn where_it_changes(&mut self, value: Value, update: Update, combine: BinaryOp) -> Args {
+        let inst = &self.source[value];
+        let memory = Memory { align: inst.ty.bytes() as u16, volatile: true };
+        let group =
+            Group { base: inst.args[0], members: Vec::new(), element: inst.ty, memory, loaded: Default::default() };
+        let (mut seen, mut changing) = (Args::new(), Args::new());
+        for part in self.parts() {
+            let (old, operand) = (self.gather(&group, part, 0, self.mask_of(part)), self.vector(inst.args[1], part));
+            let new = self.out.binary(combine, old, operand);
+            let masks: Args = [self.out.icmp(IntCond::Ne, old, new)].into_iter().chain(self.mask_of(part)).collect();
+            seen.push(old);
+            changing.push(self.out.fold(BinaryOp::And, &masks));
+        }
+        let whole = self.mask.replace(changing.clone());
+        let updated = self.lane_by_lane(value, |out, args| update.apply(out, args));
+        self.mask = whole;
+        (0..updated.len()).map(|part| self.out.select(changing[part], updated[part], seen[part])).collect()
     }
 
     /// An operand with the identity of `combine` in the lanes that are off.

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use weft_ir::{Args, BinaryOp, CastOp, Memory, Op, Type, Value};
 
-use super::accesses::{Chunks, Group, runs};
+use super::accesses::{Chunks, Group, is_even, runs};
 use super::addresses::Indexed;
 use super::{Emitter, Part};
 use crate::analysis::shape::Shape;
@@ -60,9 +60,11 @@ impl Emitter<'_, '_, '_> {
         offsets.dedup();
         let mut rest = &offsets[..];
         loop {
-            let count = match stride > 0 && stride <= size * self.most_chunks(size, offsets.len()) as i64 {
-                true => rest.partition_point(|&other| other < rest[0] + stride),
-                false => runs(rest, size, self.layout.lanes).next().map_or(1, <[i64]>::len),
+            let count = if stride > 0 && stride <= size * self.most_chunks(size, offsets.len()) as i64 {
+                rest.partition_point(|&other| other < rest[0] + stride)
+            } else {
+                let run = || runs(rest, size, self.longest_run(size)).next().map_or(1, <[i64]>::len);
+                self.network_size(stride, size, rest).unwrap_or_else(run)
             };
             let (fields, later) = rest.split_at(count);
             if fields.contains(&offset) {
@@ -126,13 +128,22 @@ impl Emitter<'_, '_, '_> {
             let address = self.out.ptr_offset(first, fields[0]);
             return smallvec![self.load_consecutive(group, address, mask)];
         }
+        if is_even(offsets) && self.network_size(offsets[1], size, fields) == Some(fields.len()) {
+            let load = |chunk: i64| {
+                let address = self.out.ptr_offset(first, fields[0] + chunk * size * i64::from(lanes));
+                self.out.load(group.element.with_lanes(lanes), address, group.memory)
+            };
+            let chunks = (0..fields.len() as i64).map(load).collect();
+            return self.out.deinterleave(chunks).into();
+        }
+        let longest = self.longest_run(size);
         let Some(chunks) = Chunks::new(offsets, fields, size, self.most_chunks(size, fields.len())) else {
             let run = |run: &[i64]| {
                 let addresses: Vec<_> =
                     offsets.iter().map(|offset| self.out.ptr_offset(first, offset.wrapping_add(run[0]))).collect();
                 self.load_runs(group, &addresses, run.len())
             };
-            return runs(fields, size, lanes).flat_map(run).collect();
+            return runs(fields, size, longest).flat_map(run).collect();
         };
         let load = |&start: &i64| {
             let address = self.out.ptr_offset(first, start);
@@ -181,7 +192,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Loads one element for each lane, wherever they are.
-    fn gather(&mut self, group: &Group, part: Part, offset: i64, mask: Option<Value>) -> Value {
+    pub(super) fn gather(&mut self, group: &Group, part: Part, offset: i64, mask: Option<Value>) -> Value {
         let (lanes, size) = (self.layout.lanes, group.size());
         let narrow = size < 4 && i64::from(group.memory.align) == size && self.is_small(group.base);
         if !self.context.target.gathers(if narrow { Type::I32 } else { group.element }) {

@@ -77,10 +77,32 @@ impl Output<'_> {
     /// Transposes squares: of `n` vectors, the `n` by `n` elements at each multiple of `n`.
     ///
     /// With squares of at most 16 bytes, no element leaves its 128-bit lane, so every shuffle is a cheap one.
-    pub(super) fn transpose(&mut self, mut vectors: Vec<Value>) -> Vec<Value> {
-        let lanes = self.ty(vectors[0]).lanes;
-        let (side, half) = (vectors.len() as u64, vectors.len() / 2);
-        for _ in 0..side.ilog2() {
+    pub(super) fn transpose(&mut self, vectors: Vec<Value>) -> Vec<Value> {
+        self.zip(vectors.len() as u64, vectors)
+    }
+
+    /// Lays a power of two of `fields` out with each lane's elements together.
+    pub(super) fn interleave(&mut self, fields: Vec<Value>) -> Vec<Value> {
+        self.zip(self.ty(fields[0]).lanes.into(), fields)
+    }
+
+    /// Undoes [`Self::interleave`].
+    pub(super) fn deinterleave(&mut self, mut vectors: Vec<Value>) -> Vec<Value> {
+        let (lanes, half) = (self.ty(vectors[0]).lanes, vectors.len() / 2);
+        for _ in 0..vectors.len().ilog2() {
+            let unzip = |index: usize| {
+                let (pair, odd) = (index % half * 2, (index / half) as u64);
+                self.shuffle(vectors[pair], vectors[pair + 1], lanes, |lane| 2 * lane + odd)
+            };
+            vectors = (0..vectors.len()).map(unzip).collect();
+        }
+        vectors
+    }
+
+    /// Interleaves the elements of all `vectors` within each stretch of `side` lanes.
+    fn zip(&mut self, side: u64, mut vectors: Vec<Value>) -> Vec<Value> {
+        let (lanes, half) = (self.ty(vectors[0]).lanes, vectors.len() / 2);
+        for _ in 0..vectors.len().ilog2() {
             let zip = |index: usize| {
                 let start = index as u64 % 2 * side / 2;
                 let source = |lane: u64| lane % 2 * u64::from(lanes) + lane / side * side + start + lane % side / 2;

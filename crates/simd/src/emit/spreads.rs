@@ -2,7 +2,7 @@
 
 use weft_ir::{BinaryOp, CastOp, IntCond, Type, Value};
 
-use super::accesses::Group;
+use super::accesses::{Group, is_even};
 use super::addresses::Indexed;
 use super::{Emitter, Part};
 use crate::abi::PADDING;
@@ -36,12 +36,24 @@ impl Emitter<'_, '_, '_> {
     }
 
     pub(super) fn is_consecutive(&self, group: &Group, spread: &Spread, part: Part) -> bool {
-        match spread {
-            Spread::Fixed { offsets, .. } => {
-                (0..).zip(self.offsets_in(offsets, part)).all(|(lane, at)| at == lane * group.size())
-            }
-            _ => spread.stride() == group.size(),
-        }
+        let even = |offsets: &[i64]| is_even(offsets) && offsets[1] == group.size();
+        spread.stride() == group.size()
+            && !matches!(spread, Spread::Fixed { offsets, .. } if !even(&self.offsets_in(offsets, part)))
+    }
+
+    /// The most elements that one lane's access takes. Only with two-register permutes is it cheap to transpose more
+    /// than 16 bytes.
+    pub(super) fn longest_run(&self, size: i64) -> usize {
+        let bytes = if self.context.target.mask_registers && size >= 4 { 64 } else { 16 };
+        (bytes / size as usize).min(self.layout.lanes.into())
+    }
+
+    /// How many elements each lane has, if the first of `offsets` fill a `stride` that a shuffle network suits.
+    pub(super) fn network_size(&self, stride: i64, size: i64, offsets: &[i64]) -> Option<usize> {
+        let count =
+            usize::try_from(stride / size).ok().filter(|count| count.is_power_of_two() && stride % size == 0)?;
+        let fills = || (0..count).all(|index| offsets.get(index) == Some(&(offsets[0] + index as i64 * size)));
+        (self.context.target.mask_registers && size >= 4 && (4..=16).contains(&count) && fills()).then_some(count)
     }
 
     /// The most wide accesses that, with their shuffles, beat one for each lane for so many `fields`.

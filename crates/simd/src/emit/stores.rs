@@ -2,7 +2,7 @@
 
 use weft_ir::{Args, BinaryOp, CastOp, Memory, Op, Type, UnaryOp, Value};
 
-use super::accesses::{Chunks, Group, runs};
+use super::accesses::{Chunks, Group, is_even};
 use super::addresses::Indexed;
 use super::output::ANY;
 use super::{Emitter, Part};
@@ -15,19 +15,11 @@ struct Fields<'a> {
     vectors: &'a [Value],
 }
 
-impl<'a> Fields<'a> {
+impl Fields<'_> {
     fn split_at(self, count: usize) -> (Self, Self) {
         let ((offsets, later_offsets), (vectors, later_vectors)) =
             (self.offsets.split_at(count), self.vectors.split_at(count));
         (Self { offsets, vectors }, Self { offsets: later_offsets, vectors: later_vectors })
-    }
-
-    fn runs(self, size: i64, lanes: u16) -> impl Iterator<Item = Self> + 'a {
-        runs(self.offsets, size, lanes).scan(self, |rest, run| {
-            let (run, later) = rest.split_at(run.len());
-            *rest = later;
-            Some(run)
-        })
     }
 }
 
@@ -101,12 +93,11 @@ impl Emitter<'_, '_, '_> {
     /// How many of the sorted `offsets`, from the first on, are best stored together.
     fn fields_together(&self, group: &Group, spread: &Spread, offsets: &[i64]) -> usize {
         let (size, stride) = (group.size(), spread.stride());
-        let whole = (stride / size).min(32);
-        let fills = (0..whole).all(|index| offsets.get(index as usize) == Some(&(offsets[0] + index * size)));
-        match stride {
-            _ if stride.unsigned_abs() == size as u64 => 1,
-            1..=32 if fills && stride % size == 0 && whole <= self.most_chunks(size, 1) as i64 => whole as usize,
-            _ => runs(offsets, size, self.layout.lanes).next().map_or(1, <[i64]>::len),
+        let consecutive =
+            (0..64 / size).zip(offsets).take_while(|&(index, &offset)| offset == offsets[0] + index * size).count();
+        match stride.unsigned_abs() / size as u64 {
+            0 => consecutive,
+            period => consecutive.min(period as usize),
         }
     }
 
@@ -186,14 +177,22 @@ impl Emitter<'_, '_, '_> {
         owned: bool,
     ) {
         let (size, lanes) = (group.size(), self.layout.lanes);
-        let Some(chunks) = self.store_chunks(group, offsets, fields, mask.is_some(), owned) else {
-            for run in fields.runs(size, lanes) {
-                let addresses: Vec<_> = offsets
-                    .iter()
-                    .map(|offset| self.out.ptr_offset(first, offset.wrapping_add(run.offsets[0])))
-                    .collect();
-                self.store_runs(group, &addresses, run.vectors);
+        if mask.is_none()
+            && is_even(offsets)
+            && self.network_size(offsets[1], size, fields.offsets) == Some(fields.offsets.len())
+        {
+            for (chunk, vector) in (0..).zip(self.out.interleave(fields.vectors.to_vec())) {
+                let address = self.out.ptr_offset(first, fields.offsets[0] + chunk * size * i64::from(lanes));
+                self.out.store(address, vector, group.memory);
             }
+            return;
+        }
+        let Some(chunks) = self.store_chunks(group, offsets, fields, mask.is_some(), owned) else {
+            let addresses: Vec<_> = offsets
+                .iter()
+                .map(|offset| self.out.ptr_offset(first, offset.wrapping_add(fields.offsets[0])))
+                .collect();
+            self.store_runs(group, &addresses, fields.vectors);
             return;
         };
         let mut sources = vec![vec![ANY; lanes.into()]; chunks.starts.len()];
@@ -254,19 +253,29 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// Stores the consecutive `fields` of each lane at its address.
-    fn store_runs(&mut self, group: &Group, addresses: &[Value], fields: &[Value]) {
-        let (out, length) = (&mut *self.out, fields.len());
-        let (rows, run_type) = (out.transpose(fields.to_vec()), group.run_type(length));
+    /// Stores the consecutive `fields` of each lane at its address. It finishes one lane, and so its cache line, before
+    /// the next.
+    fn store_runs(&mut self, group: &Group, addresses: &[Value], mut fields: &[Value]) {
+        let (longest, out) = (self.longest_run(group.size()), &mut *self.out);
+        let mut runs = Vec::new();
+        while let Some(run) = fields.len().min(longest).checked_ilog2().and_then(|bits| fields.split_off(..1 << bits)) {
+            runs.push(out.transpose(run.to_vec()));
+        }
         for (lane, &address) in addresses.iter().enumerate() {
-            let (row, at) = (rows[lane % length], lane / length);
-            let run = if run_type.is_vector() {
-                out.shuffle(row, row, length as u16, |element| (at * length) as u64 + element)
-            } else {
-                let runs = out.cast(CastOp::Bitcast, row, run_type.with_lanes((addresses.len() / length) as u16));
-                out.extract(runs, at)
-            };
-            out.store(address, run, group.memory);
+            let mut offset = 0;
+            for rows in &runs {
+                let (length, run_type) = (rows.len(), group.run_type(rows.len()));
+                let (row, at) = (rows[lane % length], lane / length);
+                let run = if run_type.is_vector() {
+                    out.shuffle(row, row, length as u16, |element| (at * length) as u64 + element)
+                } else {
+                    let runs = out.cast(CastOp::Bitcast, row, run_type.with_lanes((addresses.len() / length) as u16));
+                    out.extract(runs, at)
+                };
+                let address = out.ptr_offset(address, offset);
+                out.store(address, run, group.memory);
+                offset += length as i64 * group.size();
+            }
         }
     }
 

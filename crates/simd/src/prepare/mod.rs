@@ -4,6 +4,8 @@ pub mod deferred_atomics;
 pub mod environment;
 mod private;
 pub mod regions;
+mod spinning;
+pub mod ungroup;
 pub mod usage;
 
 use rustc_hash::FxHashMap;
