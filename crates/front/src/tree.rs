@@ -81,9 +81,11 @@ pub enum Kind<'a> {
     /// The value is likely to be true, or false.
     Expect(Ex<'a>, bool),
     Comma(Ex<'a>, Ex<'a>),
-    /// Stores the value in the target. The result is the old value if the flag is set.
-    Assign(Ex<'a>, Ex<'a>, bool),
-    /// What the target of the innermost enclosing [`Kind::Assign`] holds.
+    /// Stores the second operand in the first.
+    Assign(Ex<'a>, Ex<'a>),
+    /// An assignment whose value reads the target. The result is the old value if the flag is set.
+    Update(Ex<'a>, Ex<'a>, bool),
+    /// What the target of the innermost enclosing [`Kind::Update`] holds.
     Target,
     /// A block's function takes the block as its first argument.
     Call(&'a Function<'a>, &'a [Ex<'a>]),
@@ -102,6 +104,8 @@ impl<'a> Expr<'a> {
             operands.iter().fold((reach, cost), add)
         };
         let (reach, cost) = match kind {
+            // Nothing that holds an invalid part may be evaluated.
+            _ if ty.is_error() => (Reach::Effects, 0),
             Kind::Literal(_) => (Reach::Constants, 0),
             Kind::Variable(variable) if variable.known.get().is_some() => (Reach::Constants, 0),
             Kind::Variable(variable) if variable.global.is_none() => (Reach::Variables, 0),
@@ -126,7 +130,7 @@ impl<'a> Expr<'a> {
             Kind::And(a, b) | Kind::Or(a, b) => over(Reach::Constants, 1, &[a, b]),
             Kind::Conditional(a, b, c) | Kind::Select(a, b, c) => over(Reach::Constants, 1, &[a, b, c]),
             Kind::Op(op, args) => over(if op.is_pure() { Reach::Variables } else { Reach::Effects }, 1, args),
-            Kind::Assign(a, b, _) => over(Reach::Effects, 1, &[a, b]),
+            Kind::Assign(a, b) | Kind::Update(a, b, _) => over(Reach::Effects, 1, &[a, b]),
             Kind::Call(function, args) | Kind::CallEach(function, args, _) if function.traits.get().is_builtin => {
                 over(Reach::Effects, 2, args)
             }

@@ -1,5 +1,7 @@
 //! The function or block whose body is being checked: its labels, its jumps and what it captures.
 
+use std::ops::{Range, RangeInclusive};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_preprocess::{Loc, Symbol};
 
@@ -24,13 +26,18 @@ pub struct Frame<'a> {
     calls: Vec<(&'a Function<'a>, Loc)>,
     captures: Vec<&'a Variable<'a>>,
     captured: FxHashSet<u32>,
+    /// The gotos, each with a label's number that dates it.
+    gotos: Vec<(Symbol, Label, Loc)>,
+    /// The numbers of the labels made within each statement expression. No jump from outside may enter one.
+    expressions: Vec<Range<u32>>,
+    /// The index of the innermost one that is open.
+    expression: Option<usize>,
 }
 
 struct NamedLabel {
     label: Label,
-    is_defined: bool,
-    /// Its definition, or else its first use.
-    loc: Loc,
+    /// Where it is defined, and within which statement expression.
+    definition: Option<(Loc, Option<usize>)>,
 }
 
 struct Cases<'a> {
@@ -38,7 +45,10 @@ struct Cases<'a> {
     cases: Vec<(u64, Label)>,
     places: FxHashMap<u64, Loc>,
     default: Option<Label>,
+    expression: Option<usize>,
 }
+
+const ENTERS_EXPRESSION: &str = "a jump cannot enter a statement expression";
 
 impl<'a> Checker<'a> {
     fn frame(&mut self) -> &mut Frame<'a> {
@@ -67,10 +77,14 @@ impl<'a> Checker<'a> {
     fn end_body(&mut self, statements: &[Stmt<'a>]) -> (&'a Body<'a>, Type<'a>) {
         self.scopes.close();
         let frame = self.frames.pop().expect("a body is open");
-        let mut missing: Vec<_> = frame.labels.iter().filter(|(_, label)| !label.is_defined).collect();
-        missing.sort_by_key(|(_, named)| named.label.0);
-        for (&name, named) in missing {
-            self.error(named.loc, format!("this function has no label `{}`", self.symbols.text(name)));
+        for &(name, date, loc) in &frame.gotos {
+            match frame.labels[&name].definition {
+                None => _ = self.error(loc, format!("this function has no label `{}`", self.symbols.text(name))),
+                Some((_, Some(index))) if !frame.expressions[index].contains(&date.0) => {
+                    _ = self.error(loc, ENTERS_EXPRESSION)
+                }
+                Some(_) => {}
+            }
         }
         let (mut size, mut align) = (0u64, 1);
         let variables = self.arena.alloc_slice_fill_iter(frame.captures.iter().map(|&variable| {
@@ -148,22 +162,36 @@ impl<'a> Checker<'a> {
         Label(self.labels)
     }
 
-    fn named_label(&mut self, name: Symbol, loc: Loc) -> &mut NamedLabel {
+    fn named_label(&mut self, name: Symbol) -> &mut NamedLabel {
         let label = self.new_label();
-        self.frame().labels.entry(name).or_insert(NamedLabel { label, is_defined: false, loc })
+        self.frame().labels.entry(name).or_insert(NamedLabel { label, definition: None })
     }
 
     pub fn goto(&mut self, name: Symbol, loc: Loc) -> Stmt<'a> {
-        Stmt::Goto(self.named_label(name, loc).label, loc)
+        let date = self.new_label();
+        self.frame().gotos.push((name, date, loc));
+        Stmt::Goto(self.named_label(name).label, loc)
     }
 
     pub fn label(&mut self, name: Symbol, loc: Loc) -> Stmt<'a> {
-        let named = self.named_label(name, loc);
-        let (label, earlier) = (named.label, std::mem::replace(&mut named.loc, loc));
-        if std::mem::replace(&mut named.is_defined, true) {
+        let expression = self.frame().expression;
+        if let Some((earlier, _)) = self.named_label(name).definition.replace((loc, expression)) {
             self.redeclared(name, loc, earlier, "is already a label in this function");
         }
-        Stmt::Label(label)
+        Stmt::Label(self.named_label(name).label)
+    }
+
+    /// Opens a statement expression, and gives what [`Self::end_expression`] needs.
+    pub fn begin_expression(&mut self) -> Option<usize> {
+        let (start, frame) = (self.new_label().0, self.frame());
+        frame.expressions.push(start..start);
+        frame.expression.replace(frame.expressions.len() - 1)
+    }
+
+    pub fn end_expression(&mut self, outer: Option<usize>) {
+        let (end, frame) = (self.new_label().0, self.frame());
+        let index = std::mem::replace(&mut frame.expression, outer).expect("a statement expression is open");
+        frame.expressions[index].end = end;
     }
 
     pub fn begin_loop(&mut self) {
@@ -195,9 +223,15 @@ impl<'a> Checker<'a> {
             }
             value => self.reject(value.loc, format!("`switch` needs an integer, but this is `{}`", value.ty)),
         };
-        let exit = self.new_label();
+        let (exit, expression) = (self.new_label(), self.frame().expression);
         self.frame().breaks.push(exit);
-        self.frame().switches.push(Cases { value, cases: Vec::new(), places: FxHashMap::default(), default: None });
+        self.frame().switches.push(Cases {
+            expression,
+            value,
+            cases: Vec::new(),
+            places: FxHashMap::default(),
+            default: None,
+        });
     }
 
     pub fn end_switch(&mut self, body: &'a [Stmt<'a>]) -> Stmt<'a> {
@@ -207,11 +241,14 @@ impl<'a> Checker<'a> {
     }
 
     /// The label for these `values` of the innermost `switch`, or else its `default`.
-    pub fn case(&mut self, values: Option<std::ops::RangeInclusive<i128>>, loc: Loc) -> Stmt<'a> {
-        let label = self.new_label();
+    pub fn case(&mut self, values: Option<RangeInclusive<i128>>, loc: Loc) -> Stmt<'a> {
+        let (label, expression) = (self.new_label(), self.frame().expression);
         let Some(open) = self.frames.last_mut().and_then(|frame| frame.switches.last_mut()) else {
             return Stmt::Expr(self.reject(loc, "`case` and `default` must be inside a `switch`"));
         };
+        if open.expression != expression {
+            self.diagnostics.error(loc, ENTERS_EXPRESSION);
+        }
         if values.is_none() && open.default.replace(label).is_some() {
             self.diagnostics.error(loc, "this `switch` already has a `default`");
         }

@@ -281,7 +281,7 @@ impl<'a> Checker<'a> {
             return self.invalid(loc);
         }
         let value = self.coerce(value, target.ty, Purpose::Assignment);
-        self.node(Kind::Assign(target, value, false), target.ty, loc)
+        self.node(Kind::Assign(target, value), target.ty, loc)
     }
 
     /// `target operator= operand`, which gives the old value if `gives_old`.
@@ -291,7 +291,7 @@ impl<'a> Checker<'a> {
         }
         let value = self.binary(operator, self.node(Kind::Target, target.ty, loc), operand, loc);
         let value = self.coerce(value, target.ty, Purpose::Assignment);
-        self.node(Kind::Assign(target, value, gives_old), target.ty, loc)
+        self.node(Kind::Update(target, value, gives_old), target.ty, loc)
     }
 
     /// `++` or `--`, with the `operator` of the addition or subtraction.

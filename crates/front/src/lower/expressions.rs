@@ -101,7 +101,14 @@ impl<'a> Lowerer<'a, '_> {
                 self.values(first);
                 self.values(second)
             }
-            Kind::Assign(target, value, gives_old) => self.assignment(e, target, value, gives_old),
+            Kind::Assign(target, value) => {
+                // C leaves the order open. Programs that depend on it have met Clang's.
+                let (values, place) = (self.values(value), self.place(target));
+                self.at(e.loc);
+                self.write(&place, target.ty, &values);
+                values
+            }
+            Kind::Update(target, value, gives_old) => self.update(e, target, value, gives_old),
             Kind::Block(function) => smallvec![self.block_literal(function)],
             Kind::KernelName(block) => {
                 let name = self.unit.block_kernel(block);
@@ -129,7 +136,7 @@ impl<'a> Lowerer<'a, '_> {
                 self.statements(statements);
                 self.address(last)
             }
-            Kind::Assign(target, value, _) => {
+            Kind::Assign(target, value) => {
                 let (source, target) = (self.address(value), self.address(target));
                 self.at(e.loc);
                 self.copy(target, Some(source), e.ty);
@@ -157,7 +164,7 @@ impl<'a> Lowerer<'a, '_> {
         self.read(&place, e.ty)
     }
 
-    fn assignment(&mut self, e: Ex<'a>, target: Ex<'a>, value: Ex<'a>, gives_old: bool) -> Args {
+    fn update(&mut self, e: Ex<'a>, target: Ex<'a>, value: Ex<'a>, gives_old: bool) -> Args {
         let place = self.place(target);
         self.at(e.loc);
         let old = gives_old.then(|| self.read(&place, target.ty));

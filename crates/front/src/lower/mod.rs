@@ -12,7 +12,7 @@ mod kernels;
 mod places;
 mod statements;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::variables::Variables;
 use weft_ir::{
     self as ir, Block, Builder, EntityRef, EntitySet, FileId, Flags, FuncId, GlobalId, Linkage, Module, Space, Span,
@@ -71,7 +71,25 @@ impl<'a> Unit<'a> {
         for name in self.sources.map_or(&[][..], Sources::file_names) {
             self.module.files.push(name.clone());
         }
+        self.forget_unused_imports();
         self.module
+    }
+
+    /// An `extern` variable that nothing uses need not be defined anywhere.
+    fn forget_unused_imports(&mut self) {
+        let Module { functions, globals, .. } = &mut self.module;
+        if globals.values().all(|global| global.linkage != Linkage::Import) {
+            return;
+        }
+        let insts = functions.values().flat_map(|function| function.values.values());
+        let read = insts.filter_map(|inst| if let ir::Op::Global(id) = inst.op { Some(id) } else { None });
+        let pointed_to = globals.values().flat_map(|global| &global.relocations).map(|relocation| relocation.target);
+        let used: FxHashSet<GlobalId> = read.chain(pointed_to).collect();
+        for (id, global) in globals.iter_mut() {
+            if global.linkage == Linkage::Import && !used.contains(&id) {
+                (global.linkage, global.size) = (Linkage::Internal, 0);
+            }
+        }
     }
 
     fn function_id(&mut self, function: &'a Function<'a>) -> FuncId {

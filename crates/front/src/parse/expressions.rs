@@ -218,7 +218,10 @@ impl<'a> Parser<'a> {
     }
 
     fn statement_expression(&mut self) -> Parsed<Ex<'a>> {
-        let (loc, statements) = (self.loc(), self.collecting(|parser| parser.scoped(Self::braces))?);
+        let (loc, outer) = (self.loc(), self.check.begin_expression());
+        let statements = self.collecting(|parser| parser.scoped(Self::braces));
+        self.check.end_expression(outer);
+        let statements = statements?;
         let ends_plainly = self.tokens[self.position - 2].kind == T::Semicolon;
         Ok(match statements {
             [rest @ .., Stmt::Expr(last)] if ends_plainly => {

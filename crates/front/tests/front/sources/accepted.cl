@@ -66,7 +66,7 @@ int none();
 int first(int (*rows)[3], const row r, int last[static const 1]) { return (*rows)[0] + 1[r] + *last; }
 constant char *constant names[] = {"a", "b"};
 constant int numbers[] = {[2] = 1, 2, [0 ... 1] = 7}, *constant third = &numbers[2];
-extern constant int later;
+extern constant int later, nowhere[];
 constant int later = 2;
 kernel void other(local int *l) { *l = later; }
 kernel void k(global void *bytes, local int *l) {

@@ -51,3 +51,8 @@ kernel __attribute__((reqd_work_group_size(0, 1))) void k(void) { int a __attrib
 // case: assertion and assembly
 _Static_assert(sizeof(int) == 8, "wide ints");
 void f(void) { __asm__("nop"); }
+// case: jumps into a statement expression
+int f(int n) { goto inside; switch (n) { n += ({ inside: case 1: goto inside; 2; }); } return n; }
+// case: invalid parts of constants
+struct s { unknown a; };
+void f(void) { int a[1 && !missing], b[(struct s){}.a]; }
