@@ -124,7 +124,7 @@ impl Arguments {
         let count = count.with_context(|| format!("the formula `{value}` needs a count"))?;
         let parameters: String = self.declarations.iter().map(|declaration| format!("{declaration}, ")).collect();
         let source = format!(
-            "{source}\n{NOISE}\nkernel void formula({parameters}global {scalar} *values_) {{\n\
+            "{source}\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{NOISE}\nkernel void formula({parameters}global {scalar} *values_) {{\n\
              int i = get_global_id(0);\nvalues_[i] = ({value});\n}}"
         );
         let mut arguments = self.clone();

@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 use weft_cpu::{Executable, Isa};
 use weft_interp::Settings;
 use weft_ir::launch::Facts;
-use weft_ir::{Module, UnaryOp, verify};
+use weft_ir::{Flags, Module, Space, UnaryOp, verify};
 use weft_simd::{Plan, Target};
 
 use crate::arguments::{Arguments, Object};
@@ -21,7 +21,7 @@ pub const FORM: &str = "form: ";
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Selection {
-    /// Only forms whose path starts so, such as `avx2` or `avx2/best/shape/8,2,1`
+    /// Only forms whose path starts so, such as `avx2`, `*/best` or `avx2/best/shape/8,2,1`
     #[arg(long, default_value = "")]
     pub only: String,
     /// Every plan with every tier and all knowledge, in place of each plan once
@@ -38,7 +38,8 @@ pub struct Selection {
 impl Selection {
     /// Whether to go on to the form at `path`. Announces it if so.
     fn enter(&self, path: &str) -> bool {
-        let wanted = path.split('/').zip(self.only.split_terminator('/')).all(|(part, wanted)| part == wanted);
+        let wanted =
+            path.split('/').zip(self.only.split_terminator('/')).all(|(part, wanted)| part == wanted || wanted == "*");
         if wanted {
             println!("{FORM}{path}");
         }
@@ -100,12 +101,25 @@ pub fn check(source: &str, selection: &Selection) -> Result<()> {
         for isa in Isa::available().filter(|isa| selection.enter(&isa.to_string())) {
             let target = weft_cpu::kernel_target(&module, isa);
             let settings = settings(isa, &target);
-            let reference = stages::interpret(&module, &launch.range, &arguments, &settings)?;
+            let settled = with_fast_math_settled(&module, &target);
+            let reference = stages::interpret(&settled, &launch.range, &arguments, &settings)?;
             let run = Run { case: &case, launch, arguments: &arguments, selection, isa, target, settings, reference };
-            run.check(&module, &expected).with_context(|| format!("with {}", launch.text))?;
+            run.check_reference(&settled, &expected)
+                .and_then(|()| run.check_forms(&module))
+                .with_context(|| format!("with {}", launch.text))?;
         }
     }
     Ok(())
+}
+
+/// Specialisation takes the liberties that fast math allows, once and in the same way for all forms.
+fn with_fast_math_settled(module: &Module, target: &Target) -> Module {
+    let mut settled = module.clone();
+    let mut insts = module.functions.values().flat_map(|function| function.values.values());
+    if insts.any(|inst| inst.flags.contains(Flags::FAST_MATH)) {
+        weft_opt::specialise(&mut settled, &Facts::default(), &target.machine);
+    }
+    settled
 }
 
 /// One launch on one instruction set.
@@ -139,15 +153,17 @@ fn compare(object: &Object, got: &[u8], wanted: &[u8], tolerance: f64) -> Result
 }
 
 impl Run<'_> {
-    fn check(&self, module: &Module, expected: &[(usize, Vec<u8>)]) -> Result<()> {
+    fn check_reference(&self, module: &Module, expected: &[(usize, Vec<u8>)]) -> Result<()> {
         for (index, wanted) in expected {
             compare(&self.arguments.objects[*index], &self.reference.objects[*index], wanted, self.case.tolerance)?;
         }
         let printed = sorted_lines(&self.reference.printed);
         ensure!(printed == sorted_lines(self.case.printed.join("\n").as_bytes()), "the kernel printed {printed:?}");
         self.interpret(module, &Settings { contrary: true, ..self.settings })
-            .context("the results depend on the order of work-items, or on an undefined value")?;
+            .context("the results depend on the order of work-items, or on an undefined value")
+    }
 
+    fn check_forms(&self, module: &Module) -> Result<()> {
         let variants = TIERS.into_iter().flat_map(|tier| Knowledge::iter().map(move |knowledge| (tier, knowledge)));
         let count = variants.clone().count();
         for (number, ((tier, effort, code_effort), knowledge)) in variants.enumerate() {
@@ -204,7 +220,9 @@ impl Run<'_> {
         self.selection.show(|| weft_simd::lower(module.clone(), facts, target, plan).module.to_string());
         let executable = Executable::new(module.clone(), facts, self.isa, target, plan, effort)
             .map_err(|failure| anyhow!(failure))?;
-        for placement in [Placement::End, Placement::Start] {
+        // Program-scope variables would carry one run's results into the next.
+        let runs = if module.globals.values().any(|global| global.space == Space::Global) { 1 } else { 2 };
+        for placement in [Placement::End, Placement::Start].into_iter().take(runs) {
             self.compare(&native::run(&executable, &self.launch.range, self.arguments, placement)?)?;
         }
         Ok(())

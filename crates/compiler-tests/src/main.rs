@@ -51,6 +51,9 @@ enum Command {
         /// Shrink each failing kernel and keep it in this folder
         #[arg(long)]
         keep: Option<PathBuf>,
+        /// Stop before the vectoriser, which is many times quicker
+        #[arg(long)]
+        interpreted: bool,
         #[command(flatten)]
         jobs: Jobs,
     },
@@ -142,15 +145,16 @@ fn check_file(path: &PathBuf, selection: &Selection) -> Result<Option<String>> {
     Ok(check_apart(&source, &selection.only, selection.all)?.map(|failure| format!("{}: {failure}", path.display())))
 }
 
-fn check_random(seed: u64, keep: Option<&PathBuf>) -> Result<Option<String>> {
+fn check_random(seed: u64, interpreted: bool, keep: Option<&PathBuf>) -> Result<Option<String>> {
     let mut kernel = random::generate(seed);
     let isas: Vec<Isa> = Isa::available().collect();
     let isa = isas[seed as usize % isas.len()];
-    let Some(mut failure) = check_apart(&kernel.to_string(), &isa.to_string(), false)? else { return Ok(None) };
+    let only = if interpreted { format!("{isa}/*/*/none") } else { isa.to_string() };
+    let Some(mut failure) = check_apart(&kernel.to_string(), &only, false)? else { return Ok(None) };
     let Some(folder) = keep else { return Ok(Some(format!("seed {seed}: {failure}"))) };
     // Every attempt at a kernel that hangs would take the whole time limit.
     if !failure.hung {
-        kernel.shrink(&mut |source| match check_apart(source, &failure.form, true) {
+        kernel.shrink(&mut |source| match check_apart(source, &format!("{}/none", failure.form), true) {
             Ok(Some(next)) if next.is_like(&failure) => {
                 failure = next;
                 true
@@ -218,7 +222,9 @@ fn obey(command: Command) -> Result<()> {
             isolate::limit_this_process();
             check::check(&read(&path)?, &selection)?;
         }
-        Command::Random { seeds, keep, jobs } => jobs.run(seeds, |seed| check_random(seed, keep.as_ref()))?,
+        Command::Random { seeds, keep, interpreted, jobs } => {
+            jobs.run(seeds, |seed| check_random(seed, interpreted, keep.as_ref()))?
+        }
         Command::Generate { seed } => print!("{}", random::generate(seed)),
         Command::Export { path } => println!("{}", export(&read(&path)?)?),
         Command::Mutate { mut seeds, paths, keep, here } => {

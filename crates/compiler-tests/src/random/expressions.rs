@@ -165,6 +165,10 @@ impl Generator {
                 }
             }
             5..=7 => self.load(demand),
+            8 if !demand.uniform && self.one_in(2) => {
+                let formula = self.formula(demand.scope);
+                (Node::value(formula.ty.into(), format!("({})", formula.text), []), formula.ty.into())
+            }
             8 => (self.id(demand), Scalar::Int.into()),
             _ => return self.constant(ty),
         };
@@ -226,6 +230,12 @@ impl Generator {
             0 if demand.depth > 0 => {
                 let form = self.pick(&["(@ && @)", "(@ || @)", "(!@ && @)", "(@ != @)"]);
                 Node::condition(form, [self.condition(inner), self.condition(inner)])
+            }
+            1 if !demand.uniform => {
+                let formula = self.formula(demand.scope);
+                let (low, high) = formula.range();
+                let bound = self.rng.i128(low..=high) as u64;
+                Node::condition(format!("({} {comparison} ({}){bound:#x})", formula.text, formula.ty), [])
             }
             // Tests of ids are what a vectoriser turns into loop bounds and unmasked copies.
             1..=3 if !demand.uniform => {

@@ -1,6 +1,7 @@
 //! Buffers and local memory, and the ways of indexing them that a vectoriser tells apart.
 
 use super::expressions::Demand;
+use super::indices::Formula;
 use super::tree::Node;
 use super::types::Type;
 use super::{Generator, Scope};
@@ -80,6 +81,54 @@ impl Generator {
         (givens, parameters.join(", "))
     }
 
+    pub(super) fn table(&mut self) -> Node {
+        let (ty, length) = (Type { width: 1, ..self.any_type() }, self.pick(&[2, 5, 8, 16, 30, 64]));
+        self.table = (ty, length);
+        let entries: Vec<String> = (0..length).map(|_| self.rng.i32(-100..100).to_string()).collect();
+        Node::declaration(format!("constant {ty} table[] = {{ {} }};\n", entries.join(", ")), [])
+    }
+
+    /// Stores to most of the work-item's slots in a row, which can share wide stores.
+    pub(super) fn store_slots(&mut self, scope: &Scope) -> Node {
+        let number = self.reachable(self.outputs.len(), scope);
+        let Output { ty, slots, index, .. } = self.outputs[number].clone();
+        let mut stores = Vec::new();
+        for slot in 0..slots + 1 {
+            let slot = if slot < slots && !self.one_in(8) { slot } else { self.rng.u32(..slots) };
+            let text = format!("out{number}[{}] = @;\n", index.replace('@', &slot.to_string()));
+            stores.push(Node::statement(text, [self.value(ty, Demand::any(scope).deeper())]));
+        }
+        stores.truncate(stores.len() - usize::from(!self.one_in(4)));
+        Node::sequence(stores)
+    }
+
+    /// A loop that steps through an input, by index or by pointer, and folds it into `total`.
+    pub(super) fn walk(&mut self, total: Node, total_type: Type, scope: &Scope) -> Node {
+        let number = self.reachable(self.inputs.len(), scope);
+        let Input { ty, space, .. } = self.inputs[number];
+        let (n, count) = (self.items(), self.pick(&[1, 3, 8, 17, 35]));
+        let counter = self.pick(&["int", "uint", "size_t"]);
+        let (head, element, length) = match self.rng.u32(..5) {
+            0 => (format!("{counter} k = id; k < {}; k += n", n * count / 4), "in#[k]".into(), n * count / 4),
+            1 => (format!("{counter} k = id * {count}; k < (id + 1) * {count}; k++"), "in#[k]".into(), n * count),
+            2 => (format!("{counter} k = 0; k < {count}; k++"), format!("in#[id * {count} + k]"), n * count),
+            3 => (
+                format!("{counter} k = 0; k < w; k++"),
+                self.pick(&["in#[k * n + id]", "in#[gy * w + k]", "in#[gx * w + k]"]).into(),
+                n * self.global[0],
+            ),
+            _ => (
+                format!("{space} {ty} *k = in# + id; k != in# + id + {count} - id % 2; k++"),
+                "(*k)".to_owned(),
+                n + count,
+            ),
+        };
+        self.inputs[number].length = self.inputs[number].length.max(length);
+        let element = self.convert(Node::fixed(element.replace('#', &number.to_string()), []), ty, total_type);
+        let operator = if total_type.scalar.is_signed() { "^=" } else { "+=" };
+        Node::statement(format!("for ({}) @ {operator} @;\n", head.replace('#', &number.to_string())), [total, element])
+    }
+
     /// The parameters through which a helper reaches memory.
     pub(super) fn helper_parameters(&self) -> String {
         format!("{} {} *in0, global {} *out0", self.inputs[0].space, self.inputs[0].ty, self.outputs[0].ty)
@@ -115,6 +164,16 @@ impl Generator {
         let [w, h, _] = self.global;
         let (n, small, stride) = (self.items(), self.rng.u32(..4), self.pick(&[2, 2, 3, 3, 4, 4, 5, 8, 16]));
         let (counter, bound) = self.rng.choice(&demand.scope.counters).cloned().unwrap_or(("1".into(), 2));
+        if !demand.uniform && self.one_in(3) {
+            let formula = self.formula(demand.scope);
+            let (low, high) = formula.range();
+            if high - low < 3000 {
+                return (
+                    Node::index(format!("{} - ({}){:#x}", formula.text, formula.ty, low as u64), []),
+                    (high - low) as u32,
+                );
+            }
+        }
         let (text, most) = match self.rng.u32(..24) {
             choice if demand.uniform || choice < 3 => {
                 let (limit, depth) = (self.pick(&[5, 16, 70, 300]), demand.depth.max(self.one_in(2).into()));
@@ -162,6 +221,10 @@ impl Generator {
                 };
                 (Node::value(self.tiles[number], format!("tile{number}[@]"), [index]), self.tiles[number])
             }
+            5 if self.one_in(3) => {
+                let (ty, length) = self.table;
+                (Node::value(ty, "table[@]", [self.below(length, Demand { depth: 1, ..demand })]), ty)
+            }
             _ => self.input_element(demand),
         }
     }
@@ -180,6 +243,23 @@ impl Generator {
                 ]);
                 let text = format!("(({ty})({} : ({ty})0))", guarded.replace('#', &number.to_string()));
                 (Node::value(ty, text, []), ty, self.items())
+            }
+            2 if !demand.uniform => {
+                let (Formula { text, ty: index_type, .. }, length) =
+                    (self.formula(demand.scope), self.pick(&[9, 40, 130]));
+                let text = format!(
+                    "(({ty})(({}){text} < {length} ? in{number}[{text}] : ({ty})0))",
+                    index_type.integer(false)
+                );
+                (Node::value(ty, text, []), ty, length)
+            }
+            // Neighbouring elements, which can share wide loads.
+            3 | 4 => {
+                let offsets: Vec<u32> = (0..self.rng.u32(2..5)).map(|at| at + self.pick(&[0, 0, 0, 1, 5])).collect();
+                let loads: Vec<String> = offsets.iter().map(|offset| format!("in{number}[@ + {offset}]")).collect();
+                let text = format!("(({ty})({}))", loads.join(if ty.scalar.is_float() { " - " } else { " ^ " }));
+                let length = most + offsets.iter().max().unwrap_or(&0) + 1;
+                (Node::value(ty, text, vec![Node::index("(@)", [index]); offsets.len()]), ty, length)
             }
             1 if ty.width == 1 => {
                 let vector = Type { width: self.pick(&[2, 3, 4]), ..ty };

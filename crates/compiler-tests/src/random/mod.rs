@@ -5,6 +5,7 @@
 //! replaced by a simpler one of its kind, which is how a failing test shrinks.
 
 mod expressions;
+mod indices;
 mod memory;
 mod statements;
 mod tree;
@@ -51,6 +52,9 @@ struct Generator {
     rng: Rng,
     global: [u32; 3],
     local: [u32; 3],
+    offset: [u32; 3],
+    /// The value of the argument `small`.
+    small: u32,
     uses_groups: bool,
     /// OpenCL C 3.0, with collectives and groups of unequal size.
     modern: bool,
@@ -63,6 +67,8 @@ struct Generator {
     outputs: Vec<Output>,
     tiles: Vec<Type>,
     has_bins: bool,
+    /// The element and the length of a constant table.
+    table: (Type, u32),
     helpers: Vec<Helper>,
     /// How likely each kind of statement is. Some are left out of each kernel, so that the others get to combine.
     weights: Vec<u32>,
@@ -77,6 +83,8 @@ pub fn generate(seed: u64) -> Node {
     let mut generator = Generator {
         global: [1; 3],
         local: [1; 3],
+        offset: [0; 3],
+        small: rng.u32(..6),
         uses_groups: rng.bool(),
         modern: rng.u32(..3) == 0,
         portable: seed.is_multiple_of(2),
@@ -86,6 +94,7 @@ pub fn generate(seed: u64) -> Node {
         outputs: Vec::new(),
         tiles: Vec::new(),
         has_bins: false,
+        table: (Scalar::Int.into(), 1),
         helpers: Vec::new(),
         weights: Vec::new(),
         statements_left: 0,
@@ -118,14 +127,13 @@ impl Generator {
         self.global.iter().product()
     }
 
-    /// Chooses the index space. Gives its line in the test, and its offset.
-    fn launch(&mut self) -> (String, [u32; 3]) {
+    /// Chooses the index space. Gives its line in the test.
+    fn launch(&mut self) -> String {
         let dims = self.pick(&[1, 1, 1, 2, 2, 3]);
-        let mut offset = [0; 3];
-        for (dim, offset) in offset.iter_mut().enumerate().take(dims) {
+        for dim in 0..dims {
             let (sizes, most): (&[u32], u32) = match (dims, dim) {
                 (1, _) => (&[1, 2, 3, 4, 7, 8, 12, 16, 24, 32, 33, 64, 70], 150),
-                (2, 0) => (&[1, 2, 4, 5, 8, 16, 19, 32], 40),
+                (2, 0) => (&[1, 2, 4, 5, 8, 16, 19, 32, 64], 70),
                 (2, _) => (&[1, 2, 3, 4, 8], 9),
                 (_, 0) => (&[1, 2, 4, 8, 9], 18),
                 _ => (&[1, 2, 3], 4),
@@ -135,21 +143,18 @@ impl Generator {
             if self.modern && self.one_in(2) {
                 self.global[dim] += self.rng.u32(..self.local[dim].min(5));
             }
-            *offset = if self.one_in(5) { self.pick(&[1, 5, 16, 250, 65_530]) } else { 0 };
+            self.offset[dim] = if self.one_in(5) { self.pick(&[1, 5, 16, 250, 65_530]) } else { 0 };
         }
         let list = |sizes: [u32; 3]| sizes.map(|size| size.to_string())[..dims].join("x");
-        (
-            format!("// launch: global {}, local {}, offset {}\n", list(self.global), list(self.local), list(offset)),
-            offset,
-        )
+        format!("// launch: global {}, local {}, offset {}\n", list(self.global), list(self.local), list(self.offset))
     }
 
     /// The declarations that every function starts with.
-    fn ids(&mut self, offset: [u32; 3]) -> Node {
+    fn ids(&mut self) -> Node {
         let ty = self.pick(&["int", "int", "uint", "size_t", "long"]);
         let mut lines = Vec::new();
         for (dim, (id, size)) in [("gx", "w"), ("gy", "h"), ("gz", "d")].into_iter().enumerate() {
-            let value = match (offset[dim], self.rng.u32(..4)) {
+            let value = match (self.offset[dim], self.rng.u32(..4)) {
                 (_, 0) if self.uses_groups && self.global[dim].is_multiple_of(self.local[dim]) => {
                     format!("get_group_id({dim}) * get_local_size({dim}) + get_local_id({dim})")
                 }
@@ -180,13 +185,13 @@ impl Generator {
     }
 
     fn test(&mut self, seed: u64) -> Node {
-        let (launch, offset) = self.launch();
+        let launch = self.launch();
         self.choose_types();
         self.choose_memory();
         self.choose_statements();
-        let mut functions = vec![Node::declaration(self.record_declaration(), [])];
+        let mut functions = vec![Node::declaration(self.record_declaration(), []), self.table()];
         for _ in 0..self.pick(&[0, 0, 1, 2]) {
-            let ids = self.ids(offset);
+            let ids = self.ids();
             functions.push(self.helper(ids));
         }
 
@@ -194,21 +199,30 @@ impl Generator {
         let uniform = |text: &str, ty| Place { text: text.into(), ty, length: None, uniform: true, writable: false };
         scope.places.extend([uniform("small", Scalar::Int.into()), uniform("large", Scalar::Uint.into())]);
         scope.jumps.push(Jump { text: "return".into(), together: self.uses_groups });
-        let mut body = vec![self.ids(offset), self.local_memory(&scope)];
-        self.statements_left = self.pick(&[4, 8, 15, 30]);
+        let mut body = vec![self.ids(), self.local_memory(&scope)];
+        self.statements_left = self.pick(&[1, 2, 4, 8, 15, 25]);
         body.extend((0..self.rng.u32(2..6)).map(|_| self.declaration(&mut scope)));
         while self.statements_left > 0 {
             body.push(self.statement(&mut scope));
         }
         body.push(self.checksum(&scope));
 
-        let (small, large) = (self.rng.u32(..6), self.rng.u32(..));
+        let (small, large) = (self.small, self.rng.u32(..));
+        let math = if !self.portable && self.one_in(4) {
+            "-cl-fast-relaxed-math"
+        } else {
+            "-cl-fp32-correctly-rounded-divide-sqrt"
+        };
         let (givens, parameters) = self.buffers();
         let header = format!(
-            "// Random kernel {seed}.\n// options: -cl-std=CL{} -cl-fp32-correctly-rounded-divide-sqrt\n{launch}\
+            "// Random kernel {seed}.\n// options: -cl-std=CL{} {math}\n{launch}\
              // given: small = {small}; large = {large}\n{givens}{}",
             if self.modern { "3.0" } else { "1.2" },
-            if self.portable { "#pragma OPENCL FP_CONTRACT OFF\n" } else { "" },
+            if self.portable {
+                "#pragma OPENCL FP_CONTRACT OFF\n"
+            } else {
+                "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+            },
         );
         let text = format!("{header}@kernel void test(int small, uint large, {parameters}) {{\n@}}\n");
         Node::fixed(text, [Node::sequence(functions), Node::sequence(body)])

@@ -28,6 +28,8 @@ const STATEMENTS: &[(u32, Maker)] = &[
     (3, |generator, scope| Some(generator.declaration(scope))),
     (8, |generator, scope| generator.assignment(scope)),
     (6, |generator, scope| Some(generator.store(scope))),
+    (2, |generator, scope| Some(generator.store_slots(scope))),
+    (2, |generator, scope| generator.accumulation(scope)),
     (6, |generator, scope| generator.branch(scope)),
     (5, |generator, scope| generator.repetition(scope)),
     (5, |generator, scope| generator.jump(scope)),
@@ -198,6 +200,15 @@ impl Generator {
     fn addressable(&mut self, scope: &Scope, ty: Option<Type>) -> Option<Place> {
         let free = |place: &Place| place.writable && !place.uniform && !place.text.contains(".in_");
         self.pick_where(&scope.places, |place| free(place) && ty.is_none_or(|ty| place.ty == ty))
+    }
+
+    fn accumulation(&mut self, scope: &Scope) -> Option<Node> {
+        let demand = Demand::any(scope).deeper();
+        let (total, ty) = match self.addressable(scope, None).filter(|_| self.one_in(2)) {
+            Some(place) => (self.place(&place, demand), place.ty),
+            None => self.own_element(demand),
+        };
+        (scope.counters.len() < 2).then(|| self.walk(total, ty, scope))
     }
 
     fn through_pointer(&mut self, scope: &Scope) -> Option<Node> {

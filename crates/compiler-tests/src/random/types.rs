@@ -44,7 +44,7 @@ impl Type {
 
 impl Generator {
     pub(super) fn choose_types(&mut self) {
-        let scalars: Vec<Scalar> = Scalar::iter().filter(|&scalar| scalar != Scalar::Half).collect();
+        let scalars: Vec<Scalar> = Scalar::iter().filter(|&scalar| scalar != Scalar::Half || !self.portable).collect();
         self.palette = vec![Scalar::Int.into(), Scalar::Uint.into()];
         for _ in 0..self.rng.u32(1..5) {
             let scalar = if self.one_in(4) { Scalar::Float } else { self.pick(&scalars) };
