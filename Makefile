@@ -2,7 +2,7 @@
 # make demo     renders a picture through the system's loader
 # make test     runs every test, on the dev profile, which verifies the IR after each pass
 # make lint     runs rustfmt, clippy, ruff and mypy
-# make bench    times WeftCL beside Intel's runtime and PoCL
+# make bench    times WeftCL beside Intel's runtime and PoCL; `make bench-all` prints every table
 #
 # Each installs the Debian packages that it lacks. PROFILE=dev or PROFILE=release chooses the other build.
 
@@ -26,7 +26,7 @@ APT = $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get -q
 # Without Debian's tools, installing the equivalents is left to the user.
 install = $(if $(and $(shell command -v apt-get),$(call missing,$(1))),$(APT) update && $(APT) install -y --no-install-recommends $(call missing,$(1)))
 
-.PHONY: build demo test lint bench build-packages test-packages
+.PHONY: build demo test lint bench bench-all build-packages test-packages
 .NOTPARALLEL:
 
 BUILD = $(CARGO) build --workspace --profile $(PROFILE)
@@ -59,6 +59,15 @@ CONTENDERS = "weftcl=$(LIBRARY)" intel=$(INTEL) pocl=$(POCL)
 bench: $(INTEL) $(POCL) build
 	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS)
 	$(BENCH_PYTHON) bench/yardstick.py build $(CONTENDERS)
+
+bench-all: bench test-packages
+	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/workloads/applications
+	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/builtins_workloads.py
+	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/sampling_workloads.py
+	$(BENCH_PYTHON) bench/yardstick.py build $(CONTENDERS) --spirv
+	$(BENCH_PYTHON) bench/host.py latency $(CONTENDERS)
+	$(BENCH_PYTHON) bench/host.py transfers $(CONTENDERS)
+	$(BENCH_PYTHON) bench/host.py objects $(CONTENDERS)
 
 # Solved in one environment, the peers get an older Intel runtime.
 conda = $(if $(shell command -v micromamba),,$(error The peers come from conda-forge: install micromamba first))micromamba create -y -c conda-forge -p

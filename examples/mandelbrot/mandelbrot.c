@@ -75,8 +75,8 @@ int main(int argc, char **argv) {
     char platform_name[256], device_name[256];
     check(clGetPlatformIDs(1, &platform, NULL), "find a platform");
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL), "find a device");
-    check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL), "name the platform");
-    check(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof device_name, device_name, NULL), "name the device");
+    check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL), "get a name");
+    check(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof device_name, device_name, NULL), "get a name");
     printf("device        %s: %s\n", platform_name, device_name);
 
     static cl_uchar4 pixels[HEIGHT][WIDTH];

@@ -1,4 +1,4 @@
-"""Every benchmark workload gives right results at its small size."""
+"""Every benchmark workload gives right results at its small size, from source and from Clang's SPIR-V."""
 
 from pathlib import Path
 
@@ -16,12 +16,13 @@ def cpu_queue():
     return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)))
 
 
+@pytest.mark.parametrize("language", ["source", "spirv"])
 @pytest.mark.parametrize("name", trial.WORKLOADS)
-def test_workload(cpu_queue, name):
+def test_workload(cpu_queue, name, language):
     workload, run = trial.WORKLOADS[name], trial.Trial(cpu_queue, "small")
     run.rng = np.random.default_rng(1)
     workload.describe(run)
-    run.build(workload.source)
+    run.build(workload.source, spirv=language == "spirv")
     # Later launches may use code that is specialised further.
     for launches in (1, 8):
         for _ in range(launches):

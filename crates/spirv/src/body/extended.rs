@@ -5,7 +5,8 @@ use weft_ir::{self as ir, Args, CastOp, Memory, Service};
 
 use super::conversions::rounding_suffix;
 use super::{Body, Job, Outcome};
-use crate::{Result, ensure};
+use crate::types::Type;
+use crate::{Result, ensure, error};
 
 impl Body<'_, '_> {
     pub(super) fn extended(&mut self, job: &mut Job) -> Outcome {
@@ -41,11 +42,16 @@ impl Body<'_, '_> {
             Some(name) => (name, rounding_suffix(job.i.word()?)?),
             None => (spelling, ""),
         };
-        let lanes = if is_store { args[0].ty.lanes() } else { job.ty.lanes() };
-        let width = if lanes > 1 { lanes.to_string() } else { String::new() };
+        let (data, pointer) = (if is_store { &args[0].ty } else { &job.ty }, args.len() - 1);
+        let width = if data.lanes() > 1 { data.lanes().to_string() } else { String::new() };
         // There is no aligned form for one element, as it would mean the same.
-        let name = if lanes > 1 { name.into() } else { name.replace("a_half", "_half") };
-        self.library(&job.ty, &format!("{}{width}{rounding}($*)", name.trim_end_matches('n')), "u", &args)
+        let name = if data.lanes() > 1 { name.into() } else { name.replace("a_half", "_half") };
+        // Clang passes a pointer to a whole array where it means the first element.
+        let element = Type::lanes_of(if name.contains("half") { ir::Type::F16 } else { data.lane()? }, 1);
+        let (space, mut types) = (args[pointer].ty.lane()?.space(), self.c_types("u", &args)?);
+        let (space, element) = space.zip(element.c_name(false)).ok_or_else(|| error!("a pointer is needed"))?;
+        types[pointer] = format!("{space} {element} *");
+        self.library_typed(&job.ty, &format!("{}{width}{rounding}($*)", name.trim_end_matches('n')), &types, &args)
     }
 
     fn printf(&mut self, job: &mut Job) -> Result<Args> {
