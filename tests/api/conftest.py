@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterator
 
 import pyopencl as cl
 import pytest
+
 from raw_api import RawApi
 
 

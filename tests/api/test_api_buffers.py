@@ -3,6 +3,7 @@
 import numpy as np
 import pyopencl as cl
 import pytest
+
 from raw_api import download, flags, noise, refused, status, upload, words
 
 # One size for each way of copying: on the calling thread, on several, and past the caches.

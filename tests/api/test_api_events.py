@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyopencl as cl
+
 from raw_api import download, refused, status, upload, words
 
 NATIVE = ctypes.CFUNCTYPE(None, ctypes.c_void_p)

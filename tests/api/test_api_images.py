@@ -3,6 +3,7 @@
 import numpy as np
 import pyopencl as cl
 import pytest
+
 from raw_api import download, flags, noise, refused, status, upload, words
 
 order, data_type, kind = cl.channel_order, cl.channel_type, cl.mem_object_type

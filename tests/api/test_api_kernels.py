@@ -3,6 +3,7 @@
 import numpy as np
 import pyopencl as cl
 import pytest
+
 from raw_api import download, refused, status, upload, words
 
 ADD = "kernel void k(global int *p, int amount) { p[get_global_id(0)] += amount; }"

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pyopencl as cl
 import pytest
+
 from raw_api import download, flags, refused, status, upload, words
 
 DESTRUCTOR = ctypes.CFUNCTYPE(None, ctypes.c_size_t, ctypes.c_size_t)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 import pytest
+
 from raw_api import download, refused, status, words
 
 pytestmark = pytest.mark.filterwarnings("ignore:Pre-build attribute access")

@@ -32,6 +32,8 @@ pub extern "C" fn clCreateSamplerWithProperties(
                 Ok(CL_SAMPLER_ADDRESSING_MODE) => settings.addressing = value,
                 Ok(CL_SAMPLER_FILTER_MODE) => settings.filter = value,
                 Ok(CL_SAMPLER_MIP_FILTER_MODE) => settings.mip_filter = value,
+                Ok(CL_SAMPLER_LOD_MIN) => settings.detail[0] = f32::from_bits(value),
+                Ok(CL_SAMPLER_LOD_MAX) => settings.detail[1] = f32::from_bits(value),
                 _ => return Ok(false),
             }
             Ok(true)
@@ -57,6 +59,8 @@ pub extern "C" fn clGetSamplerInfo(
             CL_SAMPLER_ADDRESSING_MODE => uint(sampler.settings.addressing),
             CL_SAMPLER_FILTER_MODE => uint(sampler.settings.filter),
             CL_SAMPLER_MIP_FILTER_MODE => uint(sampler.settings.mip_filter),
+            CL_SAMPLER_LOD_MIN => uint(sampler.settings.detail[0].to_bits()),
+            CL_SAMPLER_LOD_MAX => uint(sampler.settings.detail[1].to_bits()),
             CL_SAMPLER_PROPERTIES => properties(&sampler.settings.properties),
             _ => return Err(unknown(name)),
         })

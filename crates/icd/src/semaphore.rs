@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use weft_runtime::semaphore::{Semaphore, Signal, Wait};
-use weft_runtime::{Context, LogicalDevice, Queue, Result, ensure, fail};
+use weft_runtime::{Context, Events, LogicalDevice, Queue, Result, ensure, fail};
 
 use crate::entry::{Enqueue, EventList, EventOut, call, create, owned, reference_counting};
 use crate::ffi::{Handle, In, Out};
@@ -53,6 +53,14 @@ fn semaphores(queue: &Queue, count: cl_uint, handles: In<Handle<Semaphore>>) -> 
     handles.non_empty(count, "sema_objects")?.iter().map(usable).collect()
 }
 
+/// Unlike other commands, these are refused if an event in their list has failed.
+fn sound_wait_list(enqueue: Enqueue, queue: &Queue) -> Result<Events> {
+    let events = enqueue.wait_list(queue)?;
+    let sound = events.iter().all(|event| event.status() >= CL_COMPLETE);
+    ensure!(sound, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in event_wait_list has failed");
+    Ok(events)
+}
+
 pub extern "C" fn clEnqueueSignalSemaphoresKHR(
     queue: Handle<Queue>,
     semaphore_count: cl_uint,
@@ -62,8 +70,11 @@ pub extern "C" fn clEnqueueSignalSemaphoresKHR(
     list: EventList,
     event: EventOut,
 ) -> cl_int {
-    Enqueue::new(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, count, list, event)
-        .call(queue, |queue| semaphores(queue, semaphore_count, handles).map(Signal))
+    let enqueue = Enqueue::new(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, count, list, event);
+    call(queue, |queue| {
+        let signal = Signal(semaphores(queue, semaphore_count, handles)?);
+        enqueue.submit_after(queue, signal, &sound_wait_list(enqueue, queue)?)
+    })
 }
 
 pub extern "C" fn clEnqueueWaitSemaphoresKHR(
@@ -77,7 +88,8 @@ pub extern "C" fn clEnqueueWaitSemaphoresKHR(
 ) -> cl_int {
     let enqueue = Enqueue::new(CL_COMMAND_SEMAPHORE_WAIT_KHR, count, list, event);
     call(queue, |queue| {
-        let (semaphores, mut wait_list) = (semaphores(queue, semaphore_count, handles)?, enqueue.wait_list(queue)?);
+        let (semaphores, mut wait_list) =
+            (semaphores(queue, semaphore_count, handles)?, sound_wait_list(enqueue, queue)?);
         wait_list.extend(semaphores.iter().filter_map(|semaphore| semaphore.take_signal()));
         enqueue.submit_after(queue, Wait(semaphores), &wait_list)
     })

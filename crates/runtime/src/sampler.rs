@@ -8,6 +8,11 @@ use weft_ir::image::sampler::*;
 use crate::handle::{Identity, object};
 use crate::{Context, Result, ensure, fail};
 
+/// Above its flags, a sampler's bits hold the limits on the level of detail, in steps of this fraction of a level. The
+/// upper one is counted from the top, so that a sampler in a kernel's source has none.
+const DETAIL_STEPS: f32 = 256.0;
+const DETAIL_MASK: u32 = 0xfff;
+
 pub struct Sampler {
     identity: Identity,
     pub context: Arc<Context>,
@@ -22,6 +27,8 @@ pub struct SamplerSettings {
     pub addressing: cl_addressing_mode,
     pub filter: cl_filter_mode,
     pub mip_filter: cl_filter_mode,
+    /// The lowest and the highest mipmap level that is sampled.
+    pub detail: [f32; 2],
     /// As the application gave them.
     pub properties: Vec<u64>,
 }
@@ -29,13 +36,20 @@ pub struct SamplerSettings {
 impl Default for SamplerSettings {
     fn default() -> Self {
         let filter = CL_FILTER_NEAREST;
-        Self { normalized: CL_TRUE, addressing: CL_ADDRESS_CLAMP, filter, mip_filter: filter, properties: Vec::new() }
+        Self {
+            normalized: CL_TRUE,
+            addressing: CL_ADDRESS_CLAMP,
+            filter,
+            mip_filter: filter,
+            detail: [0.0, f32::MAX],
+            properties: Vec::new(),
+        }
     }
 }
 
 impl Sampler {
     pub fn new(context: Arc<Context>, settings: SamplerSettings) -> Result<Arc<Self>> {
-        let SamplerSettings { normalized, addressing, filter, mip_filter, .. } = settings;
+        let SamplerSettings { normalized, addressing, filter, mip_filter, detail, .. } = settings;
         ensure!(normalized <= CL_TRUE, CL_INVALID_VALUE, "normalized_coords is {normalized}, not CL_TRUE or CL_FALSE");
         let mut bits = normalized * NORMALIZED_COORDS;
         bits |= match addressing {
@@ -53,6 +67,8 @@ impl Sampler {
                 _ => fail!(CL_INVALID_VALUE, "{mode:#x} is not a filter mode"),
             };
         }
+        let [lowest, highest] = detail.map(|level| ((level * DETAIL_STEPS) as u32).min(DETAIL_MASK));
+        bits |= lowest << 8 | (DETAIL_MASK - highest) << 20;
         Ok(Arc::new(Self { identity: Identity::default(), context, settings, bits }))
     }
 }

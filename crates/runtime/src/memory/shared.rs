@@ -18,7 +18,7 @@ impl SharedMemory {
         address
     }
 
-    /// Says whether an allocation started at `address`. It lives on while commands use it.
+    /// Says whether an allocation started at `address`. It lives on while a buffer uses it.
     pub fn free(&self, address: usize) -> bool {
         lock(&self.0).remove(&address).is_some()
     }
