@@ -104,6 +104,7 @@ pub fn linear_step(function: &Function, value: Value, steps: &[Step]) -> Step {
         Op::Binary(BinaryOp::Shl) => steps[0]? << (factor(1)? as u32 % inst.ty.bits()),
         Op::Cast(CastOp::Trunc | CastOp::Space) => steps[0]?,
         Op::Cast(CastOp::Bitcast) if !inst.ty.is_float() => steps[0]?,
+        Op::ICmp(IntCond::Eq | IntCond::Ne) if steps[0]? == steps[1]? => 0,
         Op::Select if steps[0] == Some(0) && steps[1] == steps[2] => steps[1]?,
         _ => return None,
     };

@@ -2,6 +2,7 @@
 
 pub mod deferred_atomics;
 pub mod environment;
+mod homes;
 mod private;
 pub mod regions;
 mod spinning;

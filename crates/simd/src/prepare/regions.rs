@@ -1,17 +1,15 @@
 //! Splits a kernel at its barriers into regions, each of which all work-items run before any starts the next.
-//!
-//! A value that lives across a barrier is computed again if it follows cheaply from the ids, kept once in a cell if
-//! it is the same for the whole group, and otherwise kept in an array with a place for each work-item.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use weft_ir::cfg::Cfg;
 use weft_ir::variables::{Variable, Variables};
 use weft_ir::{
-    Args, AtomicOp, BinaryOp, Block, CastOp, Edge, Function, Inst, IntCond, Linkage, Memory, Op, Ordering, Scope,
-    SecondaryMap, Sync, Terminator, Type, Value,
+    Args, AtomicOp, Block, CastOp, Edge, Function, Inst, IntCond, Linkage, Memory, Op, Ordering, Scope, SecondaryMap,
+    Sync, Terminator, Type, Value,
 };
 
+use super::homes::{self, Home, stored_type};
 use super::{Cell, Input, Place, Unit};
 use crate::abi::Footprint;
 use crate::analysis::Analysis;
@@ -73,35 +71,20 @@ pub fn split(
 ) -> Regions {
     let cfg = Cfg::new(&kernel.function);
     let starts = region_starts(&cfg, barriers, survey);
-    let mut splitter = Splitter {
+    let live = homes::live_at(&kernel.function, &cfg, &starts[1..]);
+    let homes = homes::assign(&kernel.function, &cfg, &live, survey.group, first_cell + 1, footprint);
+    let apart = barriers.iter().any(|&block| !survey.group.route(Node::Block(block)).full);
+    let splitter = Splitter {
         kernel,
         survey,
         numbers: starts.iter().copied().zip(0..).collect(),
-        live: live_at(&kernel.function, &cfg, &starts[1..]),
-        homes: FxHashMap::default(),
+        live,
+        pointer_cells: homes.values().any(|home| matches!(home, Home::Cell(cell) if cell.ty.is_ptr())),
+        homes,
         next: Cell { id: first_cell, ty: Type::I32 },
-        resume: None,
+        resume: apart.then(|| homes::new_array(footprint, 4)),
         fixed: footprint.private,
-        pointer_cells: false,
     };
-    let mut array = |size: u32| {
-        let before = footprint.private_per_item.next_multiple_of(4);
-        footprint.private_per_item = before + u64::from(size);
-        before
-    };
-    if barriers.iter().any(|&block| !survey.group.route(Node::Block(block)).full) {
-        splitter.resume = Some(array(4));
-    }
-    let costs = recomputation_costs(&kernel.function, &cfg);
-    for &value in starts.iter().flat_map(|&start| &splitter.live[start]) {
-        let (ty, id) = (kernel.function[value].ty, first_cell + 1 + splitter.homes.len());
-        splitter.homes.entry(value).or_insert_with(|| match costs[value] {
-            Some(_) => Home::Recomputed,
-            None if survey.group.shape(value).is_uniform() => Home::Cell(Cell { id, ty }),
-            None => Home::Array(array(stored_type(ty).bytes())),
-        });
-    }
-    splitter.pointer_cells = splitter.homes.values().any(|home| matches!(home, Home::Cell(cell) if cell.ty.is_ptr()));
     Regions { all: starts.iter().map(|&start| splitter.region(start, &cfg)).collect(), next: splitter.next }
 }
 
@@ -130,66 +113,8 @@ fn region_starts(cfg: &Cfg, barriers: &[Block], survey: &Survey) -> Vec<Block> {
     starts
 }
 
-/// The values that are needed from the start of each of `blocks` on, its parameters included.
-fn live_at(function: &Function, cfg: &Cfg, blocks: &[Block]) -> SecondaryMap<Block, Vec<Value>> {
-    let mut definitions = SecondaryMap::<Value, Option<Block>>::new();
-    let mut uses = Vec::new();
-    for &block in cfg.order() {
-        let data = &function[block];
-        data.params.iter().chain(&data.insts).for_each(|&value| definitions[value] = Some(block));
-        let used =
-            data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied()).chain(data.terminator.uses());
-        uses.extend(
-            used.filter(|&value| definitions[value].is_some_and(|home| home != block)).map(|value| (value, block)),
-        );
-    }
-    uses.sort_unstable();
-    let mut live = SecondaryMap::<Block, Vec<Value>>::new();
-    blocks.iter().for_each(|&block| live[block] = function[block].params.clone());
-    let wanted: FxHashSet<Block> = blocks.iter().copied().collect();
-    let mut marked = SecondaryMap::<Block, Option<Value>>::new();
-    while let Some((value, block)) = uses.pop() {
-        if definitions[value] != Some(block) && marked[block].replace(value) != Some(value) {
-            live[block].extend(wanted.contains(&block).then_some(value));
-            uses.extend(cfg.predecessors(block).iter().map(|&from| (value, from)));
-        }
-    }
-    live
-}
-
-/// The number of instructions behind each value that follows from the inputs by a few cheap ones.
-fn recomputation_costs(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, Option<u32>> {
-    const MOST: u32 = 24;
-    let mut costs = SecondaryMap::new();
-    function.params().iter().for_each(|&param| costs[param] = Some(0));
-    for &value in cfg.order().iter().flat_map(|&block| &function[block].insts) {
-        let inst = &function[value];
-        let own = match inst.op {
-            Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem) => MOST / 3,
-            op if op.is_pure() && !inst.ty.is_float() => 1,
-            _ => continue,
-        };
-        let operands = inst.args.iter().map(|&arg| if function[arg].op.is_constant() { Some(0) } else { costs[arg] });
-        costs[value] = operands.sum::<Option<u32>>().map(|sum| sum + own).filter(|&cost| cost <= MOST);
-    }
-    costs
-}
-
-fn stored_type(ty: Type) -> Type {
-    if ty.is_bool() { Type::I32 } else { ty }
-}
-
 fn natural(ty: Type) -> Memory {
     Memory::aligned(ty.bytes().max(1) as u16)
-}
-
-/// Where a value waits at a barrier.
-#[derive(Clone, Copy)]
-enum Home {
-    Recomputed,
-    Cell(Cell),
-    /// A per-item array, after others with this many bytes for each item.
-    Array(u64),
 }
 
 struct Splitter<'a> {
@@ -216,6 +141,9 @@ struct Copy<'a> {
     recomputed: FxHashMap<Value, Value>,
     blocks: FxHashMap<Block, Block>,
     successors: Vec<u32>,
+    /// What was loaded from each array, and the stores to them.
+    fetched: FxHashMap<u64, Value>,
+    stores: Vec<(Block, Value, u64)>,
 }
 
 impl Splitter<'_> {
@@ -223,9 +151,9 @@ impl Splitter<'_> {
         let source = &self.kernel.function;
         let mut unit = Unit::new(Function::new(&source.name, Linkage::Internal, &[], &[]), Vec::new());
         unit.input(Input::PRIVATE);
-        let (waiting, values, recomputed, blocks, variables) = Default::default();
+        let (waiting, values, recomputed, blocks, variables, successors, fetched, stores) = Default::default();
         let mut copy =
-            Copy { from: self, unit, variables, waiting, values, recomputed, blocks, successors: Vec::new() };
+            Copy { from: self, unit, variables, waiting, values, recomputed, blocks, successors, fetched, stores };
 
         let mut members = vec![start];
         copy.blocks.insert(start, copy.unit.function.add_block());
@@ -242,8 +170,13 @@ impl Splitter<'_> {
         copy.enter(start, &members);
         members.iter().for_each(|&block| copy.block(block));
 
-        let Copy { mut unit, variables, mut successors, .. } = copy;
+        let Copy { mut unit, variables, mut successors, fetched, stores, .. } = copy;
         variables.finish(&mut unit.function);
+        for (block, store, array) in stores {
+            if fetched.get(&array) == Some(&unit.function[store].args[1]) {
+                unit.function[block].insts.retain(|&inst| inst != store);
+            }
+        }
         unit.canonicalise();
         if self.resume.is_some() {
             successors = (1..self.numbers.len() as u32).chain([DONE]).collect();
@@ -286,7 +219,8 @@ impl Copy<'_> {
                     if splitter.resume.is_none() && !ty.is_bool() {
                         place.unit.hints.insert(loaded, splitter.survey.together.shape(value));
                     }
-                    if ty.is_bool() { place.build().icmp_with(IntCond::Ne, loaded, 0) } else { loaded }
+                    self.fetched.insert(before, loaded);
+                    if ty.is_bool() { self.at(block).build().icmp_with(IntCond::Ne, loaded, 0) } else { loaded }
                 }
             };
             let variable = self.variable(value);
@@ -387,7 +321,10 @@ impl Copy<'_> {
                     place.build().cast(CastOp::SExt, new, stored_type(ty)),
                 ),
             };
-            place.build().store(address, new, natural(ty));
+            let store = place.build().store(address, new, natural(stored_type(ty)));
+            if let Home::Array(before) = splitter.homes[&value] {
+                self.stores.push((block, store, before));
+            }
         }
         self.leave(block, number);
         block.into()
