@@ -17,7 +17,8 @@ pub struct Dominators {
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
         let order = cfg.order();
-        let parents = immediate(order.len(), |node| cfg.predecessors(order[node]).iter().map(|&p| cfg.position(p)));
+        let parents =
+            immediate(order.len(), |node| cfg.predecessors(order[node]).iter().rev().map(|&p| cfg.position(p)));
         let mut tree =
             Self { parent: SecondaryMap::new(), children: SecondaryMap::new(), subtree: SecondaryMap::new() };
         let mut sizes = vec![1; order.len()];
@@ -62,6 +63,8 @@ impl Dominators {
 }
 
 /// The immediate dominator of each node of any graph whose nodes are numbered in reverse postorder from its root, 0.
+///
+/// It is quickest if later predecessors come first: those along one chain then cost one step each.
 pub fn immediate<I: Iterator<Item = usize>>(nodes: usize, predecessors: impl Fn(usize) -> I) -> Vec<usize> {
     const UNKNOWN: usize = usize::MAX;
     let mut parents = vec![UNKNOWN; nodes];
