@@ -1,0 +1,50 @@
+"""The pipe built-ins."""
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+READ_WRITE = cl.mem_flags.READ_WRITE
+# Each moves one packet for each work-item, and leaves `status` as it is if the pipe has no room or no packets.
+WAYS = {
+    "plain": "status = VERB(, _pipe)(p, &packet);",
+    "reserved": """
+        reserve_id_t id = VERB(reserve_, _pipe)(p, 1);
+        if (is_valid_reserve_id(id)) {
+            status = VERB(, _pipe)(p, id, 0, &packet);
+            VERB(commit_, _pipe)(p, id);
+        }""",
+    "work_group": """
+        reserve_id_t id = VERB(work_group_reserve_, _pipe)(p, get_local_size(0));
+        if (is_valid_reserve_id(id)) {
+            status = VERB(, _pipe)(p, id, get_local_id(0), &packet);
+            VERB(work_group_commit_, _pipe)(p, id);
+        }""",
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_packets_go_round_a_pipe_that_fills_and_empties(context, queue, build, way):
+    def mover(verb):
+        source = f"""
+            #define VERB(before, after) before##{verb}##after
+            kernel void move({verb}_only pipe int2 p, global int *moved) {{
+                int status = -1, i = get_global_id(0);
+                int2 packet = (int2)(i, 3 * i);
+                {WAYS[way]}
+                moved[i] = status == 0 ? packet.y - 2 * packet.x : -1;
+            }}"""
+        return build(source, "-cl-std=CL2.0")
+
+    def move(kernel, count):
+        moved = np.empty(count, np.int32)
+        buffer = cl.Buffer(context, READ_WRITE, moved.nbytes)
+        kernel(queue, (count,), (10,), pipe, buffer)
+        cl.enqueue_copy(queue, moved, buffer)
+        return moved[moved != -1].tolist()
+
+    pipe, write, read = cl.Pipe(context, READ_WRITE, 8, 70, ()), mover("write"), mover("read")
+    for offered, taken in (50, 50), (100, 70), (30, 30):
+        written = move(write, offered)
+        assert len(written) == taken
+        assert sorted(move(read, 120)) == written
