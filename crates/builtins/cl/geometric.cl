@@ -25,23 +25,27 @@
     } \
     type##n normalize(type##n p) { \
         type sum = dot(p, p); \
-        if (__builtin_expect(out_of_range(sum), 0)) { \
-            p *= factor_into_range(sum); \
-            p = any(isinf(p)) ? infinite_direction(p) : p; \
-            sum = dot(p, p); \
-            sum = sum == 0 ? 1 : sum; \
-        } \
+        if (__builtin_expect(out_of_range(sum), 0)) return normalize_rescaled(p, factor_into_range(sum)); \
         return p * (1 / __weft_sqrt(sum)); \
+    }
+
+// A factor that shrinks is applied last, or a small element beside a huge one would lose its digits.
+#define NORMALIZE_RESCALED(n, type) \
+    static type##n normalize_rescaled(type##n p, type factor) { \
+        if (any(isinf(p))) { \
+            p = isinf(p) ? sign(p) : p * 0; \
+            factor = 1; \
+        } \
+        type##n scaled = p * factor; \
+        type sum = dot(scaled, scaled), reciprocal = sum == 0 ? 1 : 1 / __weft_sqrt(sum); \
+        return factor < 1 ? p * reciprocal * factor : scaled * reciprocal; \
     }
 
 #define RESCALING(type) \
     static bool out_of_range(type sum) { return (sum < SMALL_SUM_##type) | (sum == INFINITY); } \
     static type factor_into_range(type sum) { return sum < 1 ? RESCALE_##type : 1 / RESCALE_##type; } \
-    EACH_GEOMETRIC_WIDTH(INFINITE_DIRECTION, type) \
+    EACH_GEOMETRIC_WIDTH(NORMALIZE_RESCALED, type) \
     EACH_GEOMETRIC_WIDTH(MEASURES, type)
-
-#define INFINITE_DIRECTION(n, type) \
-    static type##n infinite_direction(type##n p) { return isinf(p) ? sign(p) : p * 0; }
 
 RESCALING(float)
 RESCALING(double)
