@@ -49,8 +49,8 @@ static ulong reserve_alone(global Pipe *ring, Side side, ulong count) {
 }
 
 // The active work-items of a sub-group first try to reserve together, which saves all but one atomic operation.
-static ulong reserve(global Pipe *ring, Side side, uint count) {
-    ulong through_mine = sub_group_non_uniform_scan_inclusive_add((ulong)count);
+// `through_mine` is the inclusive scan of their counts.
+static ulong reserve(global Pipe *ring, Side side, uint count, ulong through_mine) {
     uint last = last_of(active_items());
     ulong shared = NONE;
     if (get_sub_group_local_id() == last) shared = reserve_alone(ring, side, through_mine);
@@ -67,10 +67,10 @@ static void commit_alone(global Pipe *ring, Side side, ulong count) {
     }
 }
 
-static void commit(global Pipe *ring, Side side, ulong reserved) {
+// Commits the `total` packets of a sub-group's active work-items.
+static void commit(global Pipe *ring, Side side, uint total) {
     __weft_fence(RELEASE, DEVICE);
-    uint count = sub_group_non_uniform_reduce_add(packets_of(reserved));
-    if (sub_group_elect()) commit_alone(ring, side, count);
+    if (sub_group_elect()) commit_alone(ring, side, total);
 }
 
 static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment) {
@@ -84,10 +84,11 @@ static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment)
 // A `pipe uchar` parameter takes any pipe, and the front end adds the packet's size and alignment to the arguments.
 #define END_OF_PIPE(verb, side, qualifier, to, from) \
     SINCE(200) reserve_id_t reserve_##verb##_pipe(verb##_only pipe uchar p, uint count) { \
-        return __weft_opaque(reserve_id_t, reserve(PIPE(p), side, count)); \
+        ulong through_mine = sub_group_non_uniform_scan_inclusive_add((ulong)count); \
+        return __weft_opaque(reserve_id_t, reserve(PIPE(p), side, count, through_mine)); \
     } \
     SINCE(200) void commit_##verb##_pipe(verb##_only pipe uchar p, reserve_id_t id) { \
-        commit(PIPE(p), side, __weft_bits(id)); \
+        commit(PIPE(p), side, sub_group_non_uniform_reduce_add(packets_of(__weft_bits(id)))); \
     } \
     static int verb##_packet(global Pipe *ring, ulong reserved, uint index, qualifier uchar *own, uint size, \
                              uint alignment) { \
@@ -101,9 +102,9 @@ static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment)
         return verb##_packet(PIPE(p), __weft_bits(id), index, (qualifier uchar *)own, size, alignment); \
     } \
     SINCE(200) int verb##_pipe(verb##_only pipe uchar p, qualifier void *own, uint size, uint alignment) { \
-        ulong reserved = reserve(PIPE(p), side, 1); \
+        ulong reserved = reserve(PIPE(p), side, 1, popcount(active_items() & items_before()) + 1); \
         int status = verb##_packet(PIPE(p), reserved, 0, (qualifier uchar *)own, size, alignment); \
-        commit(PIPE(p), side, reserved); \
+        commit(PIPE(p), side, popcount(__weft_subgroupballot(status == 0))); \
         return status; \
     } \
     SINCE(200) uint get_pipe_max_packets(verb##_only pipe uchar p) { return PIPE(p)->capacity; } \
