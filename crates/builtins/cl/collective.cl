@@ -10,8 +10,9 @@
 
 typedef enum { ADD, MUL, MIN, MAX, AND, OR, XOR } Operation;
 
-// A work-group has at most 4096 work-items, and a sub-group at least 8 unless it is the last.
-#define MAX_SUB_GROUPS 512
+// A work-group has at most 4096 work-items, and a sub-group at least 8 unless it is the last. So there is a word of
+// scratch memory for each sub-group.
+#define WORDS 512
 
 // `input` makes the operand from the argument x, and `output` is applied to an exclusive scan's result.
 #define OF_ACTIVE_ITEMS(type, name, op, input, output) \
@@ -38,7 +39,6 @@ typedef enum { ADD, MUL, MIN, MAX, AND, OR, XOR } Operation;
     X(int, logical_and, AND, x != 0, & 1) X(int, logical_or, OR, x != 0, ) X(int, logical_xor, XOR, x != 0, )
 
 #define IDENTITY JOIN(identity_, T)
-#define SCRATCH JOIN(scratch_, T)
 
 #define BODY "collective.cl"
 #include "each_integer.h"
@@ -139,42 +139,38 @@ EACH_BITWISE(OF_ACTIVE_ITEMS)
 
 #if IS_FLOAT(T) || IS(SIGNED(T), int) || IS(SIGNED(T), long)
 
-// A word for each sub-group, and after them one for the whole work-group.
-//
-// Every collective has two barriers. The last word is written only between them, and before the first or after the
-// second a sub-group touches no other's word. So one collective can follow another without a third barrier.
-static local T *SCRATCH(void) {
-    local T words[MAX_SUB_GROUPS + 1];
-    return words;
-}
+// Each of these has two barriers. What a sub-group reads after the second, no other writes until past the first of the
+// next call, so a third is not needed.
 
 static T reduce_work_group(Operation op, T x) {
-    local T *totals = SCRATCH();
-    uint size = get_max_sub_group_size(), count = get_num_sub_groups();
-    x = butterfly(op, x, size, get_sub_group_size());
-    if (get_sub_group_local_id() == 0) totals[get_sub_group_id()] = x;
+    local T totals[WORDS], result;
+    // Storing a value costs less than combining it with its neighbours', so they combine only until the totals fit.
+    uint size = get_max_sub_group_size(), shift = 32 - clz((group_items() - 1) / WORDS);
+    uint span = 1 << shift, count = (group_items() + span - 1) >> shift;
+    x = butterfly(op, x, span, get_sub_group_size());
+    if ((group_place() & (span - 1)) == 0) totals[group_place() >> shift] = x;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (group_place() < size) {
+    if (get_sub_group_id() == 0) {
         T total = IDENTITY(op);
         for (uint first = 0; first < count; first += size) {
             uint i = first + get_sub_group_local_id();
-            if (i < count) total = combine(op, total, totals[i]);
+            if ((count % size == 0) | (i < count)) total = combine(op, total, totals[i]);
         }
         total = butterfly(op, total, size, get_sub_group_size());
-        if (get_sub_group_local_id() == 0) totals[MAX_SUB_GROUPS] = total;
+        if (get_sub_group_local_id() == 0) result = total;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    return totals[MAX_SUB_GROUPS];
+    return result;
 }
 
 static T scan_work_group(Operation op, T x, bool exclusive) {
-    local T *totals = SCRATCH();
+    local T totals[WORDS];
     uint size = get_max_sub_group_size(), count = get_num_sub_groups();
     x = scan_sub_group(op, x);
     if (get_sub_group_local_id() == get_sub_group_size() - 1) totals[get_sub_group_id()] = x;
     if (exclusive) x = shift_up(op, x);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (group_place() < size) {
+    if (get_sub_group_id() == 0) {
         // Each total becomes that of all the sub-groups before its own.
         T carried = IDENTITY(op);
         for (uint first = 0; first < count; first += size) {
@@ -190,11 +186,11 @@ static T scan_work_group(Operation op, T x, bool exclusive) {
 }
 
 SINCE(200) T work_group_broadcast(T value, size_t x, size_t y, size_t z) {
-    local T *word = SCRATCH() + MAX_SUB_GROUPS;
+    local T word;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (group_place() == (uint)((z * get_local_size(1) + y) * get_local_size(0) + x)) *word = value;
+    if (group_place() == (uint)((z * get_local_size(1) + y) * get_local_size(0) + x)) word = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    return *word;
+    return word;
 }
 
 SINCE(200) T work_group_broadcast(T value, size_t x, size_t y) { return work_group_broadcast(value, x, y, 0); }

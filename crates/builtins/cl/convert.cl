@@ -53,21 +53,22 @@
     }
 
 // A directed rounding starts from the nearest value, and steps to its neighbour if that lies on the wrong side.
-// Each macro takes whether the nearest value is above or below the true one, and gives the change to its bits.
-#define STEP(above, below, negative) 0
-#define STEP_rte(above, below, negative) 0
-#define STEP_rtz(above, below, negative) -(int)((above & !negative) | (below & negative))
-#define STEP_rtp(above, below, negative) (below ? (negative ? -1 : 1) : 0)
-#define STEP_rtn(above, below, negative) (above ? (negative ? 1 : -1) : 0)
+// Each macro takes whether the nearest value is above the true one, below it, and further from zero.
+#define STEPPED(nearest, above, below, further) nearest
+#define STEPPED_rte(nearest, above, below, further) nearest
+#define STEPPED_rtz(nearest, above, below, further) NEIGHBOUR(nearest, further, -1)
+#define STEPPED_rtp(nearest, above, below, further) NEIGHBOUR(nearest, below, UPWARDS(nearest))
+#define STEPPED_rtn(nearest, above, below, further) NEIGHBOUR(nearest, above, -UPWARDS(nearest))
 
-#define STEPPED(nearest, step) AS(T, (UNSIGNED(T))(AS(UNSIGNED(T), nearest) + (step)))
+#define UPWARDS(x) (AS(SIGNED(T), x) >> (BITS(T) - 1) | 1)
+#define NEIGHBOUR(x, wanted, step) ((wanted) ? AS(T, (UNSIGNED(T))(AS(UNSIGNED(T), x) + step)) : x)
 
 #define FLOAT_FROM_FLOAT(rounding, S) \
     ELEMENTWISE T CONVERT(T, rounding)(S x) { \
         T nearest = JOIN(nearest_, T)(x); \
         if (sizeof(T) >= sizeof(S)) return nearest; \
         S back = nearest; \
-        return STEPPED(nearest, STEP##rounding((back > x), (back < x), (x < 0))); \
+        return STEPPED##rounding(nearest, back > x, back < x, __weft_fabs(back) > __weft_fabs(x)); \
     }
 
 #define FLOAT_FROM_FLOATS(S, ...) EACH_ROUNDING(FLOAT_FROM_FLOAT, S)
@@ -77,8 +78,8 @@
         T nearest = x; \
         if (sizeof(T) > sizeof(S)) return nearest; \
         bool beyond = nearest >= PAST_HIGHEST(S, T); \
-        S back = beyond ? x : (S)nearest; \
-        return STEPPED(nearest, STEP##rounding((beyond | (back > x)), (back < x), (x < 0))); \
+        S back = nearest; \
+        return STEPPED##rounding(nearest, beyond | (back > x), !beyond & (back < x), beyond | (abs(back) > abs(x))); \
     }
 
 // An integer that float would round is far beyond the range of half, so nothing is rounded twice.
