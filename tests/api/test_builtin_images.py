@@ -5,20 +5,11 @@ import itertools
 import numpy as np
 import pyopencl as cl
 import pytest
+from raw_api import download, upload, words
 
 ORDER, KIND, ADDRESSING = cl.channel_order, cl.channel_type, cl.addressing_mode
 READ_WRITE = cl.mem_flags.READ_WRITE
 RED_FLOATS = cl.ImageFormat(ORDER.R, KIND.FLOAT)
-
-
-def upload(context, array):
-    return cl.Buffer(context, READ_WRITE | cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
-
-
-def download(queue, buffer, dtype):
-    values = np.empty(buffer.size // np.dtype(dtype).itemsize, dtype)
-    cl.enqueue_copy(queue, values, buffer)
-    return values
 
 
 def red_image(context, pixels, **kind):
@@ -98,6 +89,26 @@ def test_layers_are_chosen_and_never_blended(context, queue, build):
     pixels, out = np.arange(6, dtype=np.float32).reshape(3, 1, 2), cl.Buffer(context, READ_WRITE, 24)
     kernel(queue, (6,), None, out, red_image(context, pixels, is_array=True))
     assert download(queue, out, np.float32).tolist() == [0.5, 0.5, 2.5, 4.5, 4.5, 4.5]
+
+
+def test_mipmap_levels_are_blended_within_the_samplers_bounds(api, context, queue, build):
+    kernel = build("""
+        kernel void levels(global float2 *out, read_only image2d_t in, sampler_t sampler) {
+            float detail = get_global_id(0) * 0.75f;
+            float2 at = 0.5f, step = (float2)(exp2(detail) / 8, 0);
+            out[get_global_id(0)] = (float2)(read_imagef(in, sampler, at, detail).x,
+                                             read_imagef(in, sampler, at, step, step.yx).x);
+        }""")
+    description = words(cl.mem_object_type.IMAGE2D, 8, 8, 0, 0, 0, 0, 4, 0)
+    handle = api.create("clCreateImage", context, 0, np.uint32([ORDER.R, KIND.FLOAT]), description, None)
+    image, out = cl.Image.from_int_ptr(handle, False), cl.Buffer(context, READ_WRITE, 5 * 8)
+    for level in range(4):
+        cl.enqueue_fill_image(queue, image, np.float32([10 * level] * 4), (0, 0, level), (8 >> level, 8 >> level, 1))
+    mip_filter, most_detail = 0x1155, 0x1157
+    properties = words(mip_filter, cl.filter_mode.LINEAR, most_detail, np.float32(2.5).view(np.uint32), 0)
+    sampler = cl.Sampler.from_int_ptr(api.create("clCreateSamplerWithProperties", context, properties), False)
+    kernel(queue, (5,), None, out, image, sampler)
+    np.testing.assert_allclose(download(queue, out, np.float32), np.repeat([0, 7.5, 15, 22.5, 25], 2), atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """The pipe built-ins."""
 
-import numpy as np
 import pyopencl as cl
 import pytest
+from raw_api import download
 
 READ_WRITE = cl.mem_flags.READ_WRITE
 # Each moves one packet for each work-item, and leaves `status` as it is if the pipe has no room or no packets.
@@ -37,10 +37,9 @@ def test_packets_go_round_a_pipe_that_fills_and_empties(context, queue, build, w
         return build(source, "-cl-std=CL2.0")
 
     def move(kernel, count):
-        moved = np.empty(count, np.int32)
-        buffer = cl.Buffer(context, READ_WRITE, moved.nbytes)
+        buffer = cl.Buffer(context, READ_WRITE, 4 * count)
         kernel(queue, (count,), (10,), pipe, buffer)
-        cl.enqueue_copy(queue, moved, buffer)
+        moved = download(queue, buffer)
         return moved[moved != -1].tolist()
 
     pipe, write, read = cl.Pipe(context, READ_WRITE, 8, 70, ()), mover("write"), mover("read")

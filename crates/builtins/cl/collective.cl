@@ -10,9 +10,9 @@
 
 typedef enum { ADD, MUL, MIN, MAX, AND, OR, XOR } Operation;
 
-// A work-group has at most 4096 work-items, and a sub-group at least 8 unless it is the last. So there is a word of
+// A work-group has at most 8192 work-items, and a sub-group at least 4 unless it is the last. So there is a word of
 // scratch memory for each sub-group.
-#define WORDS 512
+#define WORDS 2048
 
 // `input` makes the operand from the argument x, and `output` is applied to an exclusive scan's result.
 #define OF_ACTIVE_ITEMS(type, name, op, input, output) \

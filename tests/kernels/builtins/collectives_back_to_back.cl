@@ -1,4 +1,4 @@
-// Calls share their scratch memory, and there are more work-items than it has words.
+// Calls share their scratch memory, and there are more sub-groups than one has work-items.
 // options: -cl-std=CL2.0
 // launch: global 53x10, local 53x10
 // expect: out[2120] = i % 4 == 0 ? i / 4 + 1 : i % 4 == 1 ? 530 : i % 4 == 2 ? 110 : i < 4 ? 0 : i / 4

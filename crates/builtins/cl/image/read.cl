@@ -7,6 +7,9 @@
 // The parts of a sampler's bits, as in ir::image::sampler.
 #define ADDRESSING 0xe
 #define MIP_FILTER_LINEAR 0x40
+// The bounds of the level of detail count 256ths of a level, and the upper one counts down.
+#define LEAST_DETAIL(sampler) ((sampler >> 8 & 0xfff) * 0x1p-8f)
+#define MOST_DETAIL(sampler) ((0xfff - (sampler >> 20)) * 0x1p-8f)
 
 static uint4 load_words(Image image, Image level, int3 at) {
     const global uchar *p = address_of(image, level, at);
@@ -127,7 +130,7 @@ static uint4 sample(Image image, uint sampler, float3 at, int3 axes, bool real) 
 
 static uint4 sample_mipmap(Image image, uint sampler, float3 at, float detail, int3 axes, bool real) {
     bool blends = real && (sampler & MIP_FILTER_LINEAR);
-    detail = clamp(detail, 0.0f, (float)(image->levels - 1));
+    detail = min(clamp(detail, LEAST_DETAIL(sampler), MOST_DETAIL(sampler)), (float)(image->levels - 1));
     float first = blends ? floor(detail) : rint(detail);
     uint4 decoded = sample_level(image, image + (int)first, sampler, at, axes, real);
     if (blends && detail != first) {
