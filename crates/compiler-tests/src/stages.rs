@@ -98,6 +98,7 @@ impl Knowledge {
             zero_offset: offset == [0; 3],
             small_ids: (0..3).all(|dim| offset[dim] + global[dim] <= Facts::SMALL_IDS),
             small_objects: true,
+            exceeds_caches: false,
             args: arguments
                 .each
                 .iter()

@@ -12,13 +12,18 @@ use weft_simd::abi::{self, Footprint};
 use weft_simd::{Plan, Target};
 
 use crate::host::{Description, thread_nanos};
-use crate::services;
 use crate::settings::SETTINGS;
 use crate::survey::Survey;
+use crate::{services, streaming};
 
 /// How code for `isa` is planned on this processor.
 pub fn target(isa: Isa) -> Target {
-    static INTEL: LazyLock<bool> = LazyLock::new(|| Description::read().field("vendor_id") == Some("GenuineIntel"));
+    static SLOW_GATHER: LazyLock<bool> = LazyLock::new(|| {
+        const ZEN_3: u32 = 0x19;
+        let description = Description::read();
+        let family = description.field("cpu family").and_then(|family| family.parse::<u32>().ok());
+        description.field("vendor_id") != Some("GenuineIntel") && family.is_some_and(|family| family < ZEN_3)
+    });
     Target {
         machine: Machine {
             fused_mul_add: isa.has_fused_mul_add(),
@@ -27,7 +32,21 @@ pub fn target(isa: Isa) -> Target {
         },
         register_bits: isa.register_bits(),
         mask_registers: isa == Isa::Avx512,
-        fast_gather: isa >= Isa::Avx2 && *INTEL,
+        fast_gather: isa >= Isa::Avx2 && !*SLOW_GATHER,
+    }
+}
+
+/// One of the ways to compile a kernel, which all give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    pub plan: Plan,
+    /// Output bypasses the caches.
+    pub streaming: bool,
+}
+
+impl From<Plan> for Recipe {
+    fn from(plan: Plan) -> Self {
+        Self { plan, streaming: false }
     }
 }
 
@@ -37,7 +56,7 @@ pub struct Compiled {
     object: Vec<u8>,
     pub footprint: Footprint,
     pub survey: Survey,
-    pub plan: Plan,
+    pub recipe: Recipe,
     pub compile_nanos: u64,
 }
 
@@ -101,13 +120,18 @@ impl<'f> Optimised<'f> {
         weft_llvm::assembly(&module, entry(&module), self.isa, Effort::Best).map_err(|error| error.to_string())
     }
 
-    pub fn generate(self, plan: Plan, effort: Effort) -> Result<Binary, Failure> {
+    /// Streams only if that is asked for, safe and possible.
+    pub fn generate(self, mut recipe: Recipe, effort: Effort) -> Result<Binary, Failure> {
         let Self { module, facts, isa, target, survey, started } = self;
         let name = module.kernels[0].name.clone();
+        let plan = recipe.plan;
         let title = || format!("; `{name}`, {effort:?}, {plan:?}, {facts:?}\n");
         SETTINGS.dump("ir", || title() + &module.to_string());
         let optimised = thread_nanos();
-        let weft_simd::Lowered { module, footprint } = weft_simd::lower(module, facts, &target, plan);
+        let weft_simd::Lowered { mut module, footprint } = weft_simd::lower(module, facts, &target, plan);
+        // Atomics and fences do not order streaming stores.
+        recipe.streaming =
+            recipe.streaming && !survey.synchronises && streaming::mark(&mut module, isa.register_bits() / 8);
         let (entry, lowered) = (entry(&module), thread_nanos());
         let shown = |text: Result<String, weft_llvm::Error>| title() + &text.unwrap_or_else(|error| error.to_string());
         SETTINGS.dump("simd", || title() + &module.to_string());
@@ -124,7 +148,7 @@ impl<'f> Optimised<'f> {
             let (size, work, bytes) = (survey.size, survey.work, object.len());
             title() + &format!(";   optimise {optimise:.2} ms, vectorise {vectorise:.2} ms, generate {generate:.2} ms: {size} instructions, {work:.0} run, {bytes} bytes")
         });
-        Binary::load(Compiled { object, footprint, survey, plan, compile_nanos: generated - started })
+        Binary::load(Compiled { object, footprint, survey, recipe, compile_nanos: generated - started })
     }
 }
 

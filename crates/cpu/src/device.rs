@@ -52,10 +52,11 @@ impl Device for Cpu {
         &self.info
     }
 
-    fn load(&self, module: Arc<Module>, options: CodeOptions) -> Result<Arc<dyn DeviceProgram>, Failure> {
+    /// Both options only permit slower or less exact code, and every tier is to give the same bits.
+    fn load(&self, module: Arc<Module>, _: CodeOptions) -> Result<Arc<dyn DeviceProgram>, Failure> {
         let isa = SETTINGS.isa.ok_or("this processor lacks SSE4.2, which WeftCL needs")?;
         let variables = Variables::new(&module, |_| None)?;
-        Ok(Arc::new(Loaded(Arc::new(Program { module, variables, options, isa, threads: self.threads.clone() }))))
+        Ok(Arc::new(Loaded(Arc::new(Program { module, variables, isa, threads: self.threads.clone() }))))
     }
 
     fn parallel(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
@@ -88,7 +89,7 @@ impl Device for Cpu {
 pub struct Program {
     pub module: Arc<Module>,
     pub variables: Variables,
-    pub options: CodeOptions,
+
     pub isa: Isa,
     pub threads: Arc<Threads>,
 }

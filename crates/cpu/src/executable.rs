@@ -32,7 +32,7 @@ impl Executable {
         effort: Effort,
     ) -> Result<Self, Failure> {
         let (params, variables) = (module.kernels[0].params.clone(), Variables::new(&module, |_| None)?);
-        let binary = in_known_state(|| Optimised::ready(module, facts, isa, *target).generate(plan, effort))?;
+        let binary = in_known_state(|| Optimised::ready(module, facts, isa, *target).generate(plan.into(), effort))?;
         Ok(Self { binary: Arc::new(binary), params, variables })
     }
 

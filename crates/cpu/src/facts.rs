@@ -1,11 +1,15 @@
 //! What launches have in common.
 
 use std::hash::{Hash, Hasher};
+use std::sync::LazyLock;
 
 use weft_ir::image::Descriptor;
 use weft_ir::launch::{ArgFact, Facts};
 use weft_ir::{KernelParam, ParamKind, Space};
-use weft_runtime::device::{Arg, Launch};
+use weft_runtime::device::{Arg, Extent, Launch};
+
+use crate::execute::items;
+use crate::host::last_cache_bytes;
 
 /// Larger by-value arguments are data, not settings.
 const MOST_KNOWN_BYTES: u32 = 256;
@@ -37,13 +41,23 @@ pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_argu
         zero_offset: range.offset == [0; 3],
         small_ids: (0..3).all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= Facts::SMALL_IDS),
         small_objects: reaches_only_arguments && args.iter().all(|arg| arg.object.size() < Facts::SMALL_OBJECTS),
+        exceeds_caches: exceeds_caches(launch),
         args: params.iter().zip(args).map(fact).collect(),
     }
 }
 
-fn flags(facts: &Facts) -> [bool; 6] {
+fn exceeds_caches(launch: &Launch) -> bool {
+    /// Others use the cache too.
+    static ROOM: LazyLock<u64> = LazyLock::new(|| last_cache_bytes() / 4 * 3);
+    /// With fewer work-items, a launch likely uses only a part of its buffers.
+    const MOST_BYTES_PER_ITEM: f64 = 1024.0;
+    let bytes: u64 = launch.args.iter().filter(|arg| arg.object != Extent::UNKNOWN).map(|arg| arg.object.size()).sum();
+    bytes > *ROOM && items(&launch.range) * MOST_BYTES_PER_ITEM > *ROOM as f64
+}
+
+fn flags(facts: &Facts) -> [bool; 7] {
     let [x, y, z] = facts.flat;
-    [x, y, z, facts.zero_offset, facts.small_ids, facts.small_objects]
+    [x, y, z, facts.zero_offset, facts.small_ids, facts.small_objects, facts.exceeds_caches]
 }
 
 /// Whether code that was made for `known` can run a launch with these facts.
@@ -60,6 +74,7 @@ pub fn narrow(facts: &mut Facts, other: &Facts) {
     facts.zero_offset &= other.zero_offset;
     facts.small_ids &= other.small_ids;
     facts.small_objects &= other.small_objects;
+    facts.exceeds_caches &= other.exceeds_caches;
     for (fact, _) in facts.args.iter_mut().zip(&other.args).filter(|(fact, other)| fact != other) {
         *fact = ArgFact::Unknown;
     }

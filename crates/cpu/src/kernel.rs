@@ -14,7 +14,7 @@ use weft_runtime::device::{DeviceKernel, Extent, Failure, KernelInfo, Launch};
 use weft_runtime::process::lock;
 use weft_simd::Plan;
 
-use crate::compile::{Binary, Compiled, Optimised, kernel_target};
+use crate::compile::{Binary, Compiled, Optimised, Recipe, kernel_target};
 use crate::device::{MAX_GROUP_SIZE, Program};
 use crate::device_queue::{EventId, Family};
 use crate::execute::{Arguments, Execution, Improve, items};
@@ -23,7 +23,7 @@ use crate::settings::SETTINGS;
 use crate::survey::Survey;
 use crate::thread_state::in_known_state;
 use crate::variables::Variables;
-use crate::variants::{Choice, News, Request, Run, Variant, Variants};
+use crate::variants::{Choice, News, Request, Rival, Run, Variant, Variants};
 use crate::{background, facts};
 
 /// A launch that takes less than this may run inside its enqueue.
@@ -60,7 +60,7 @@ struct Saved {
     facts: Facts,
     is_best: bool,
     compiled: Compiled,
-    rivals: Vec<Plan>,
+    rivals: Vec<Rival>,
 }
 
 impl Source {
@@ -184,14 +184,14 @@ impl Kernel {
         let optimised = background::compiling(|| self.optimise(source, &facts, Effort::Quick));
         let (survey, threads) = (optimised.survey, self.program.threads.count());
         let likely_nanos = likely_quick_nanos(&survey, launch, self.params(), threads);
-        let is_long = likely_nanos > survey.price_nanos() as f64 && !self.program.options.no_optimisation;
+        let is_long = likely_nanos > survey.price_nanos() as f64;
         if SETTINGS.tier.map_or(is_long, |tier| tier == Effort::Best)
             && let Some(binary) = self.best_now(source, observed, survey.price_nanos())
         {
             return Ok(Choice { binary, tier: Effort::Best, nanos_per_item: None });
         }
 
-        let binary = Arc::new(background::compiling(|| optimised.generate(Plan::ONE_LANE, Effort::Quick))?);
+        let binary = Arc::new(background::compiling(|| optimised.generate(Plan::ONE_LANE.into(), Effort::Quick))?);
         lock(&self.variants).add(Variant::new(facts, Effort::Quick, binary.clone(), Vec::new()));
         self.save_soon(binary.compiled.compile_nanos);
         Ok(Choice { binary, tier: Effort::Quick, nanos_per_item: None })
@@ -220,10 +220,15 @@ impl Kernel {
             let request = take_request(lock(&self.variants))?;
             let compile = || {
                 let optimised = self.optimise(source, &request.facts, Effort::Best);
-                let mut plans = request.rival.map_or_else(|| optimised.plans(), |rival| vec![rival]);
-                plans.reverse();
-                let binary = optimised.generate(plans.pop()?, Effort::Best);
-                Some((binary.inspect_err(|failure| SETTINGS.dump("times", || format!("; {failure}"))).ok()?, plans))
+                let plans = request.rival.map_or_else(|| optimised.plans(), |rival| vec![rival.plan]);
+                let first = Recipe { plan: plans[0], streaming: request.facts.exceeds_caches };
+                let binary = optimised.generate(request.rival.unwrap_or(first), Effort::Best);
+                let binary = binary.inspect_err(|failure| SETTINGS.dump("times", || format!("; {failure}"))).ok()?;
+                let no_streaming = binary.compiled.recipe.streaming.then_some(Rival::NoStreaming);
+                Some((
+                    binary,
+                    no_streaming.into_iter().chain(plans[1..].iter().rev().copied().map(Rival::Plan)).collect(),
+                ))
             };
             let result = catch_unwind(AssertUnwindSafe(compile)).ok().flatten();
             let mut variants = lock(&self.variants);

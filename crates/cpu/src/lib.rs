@@ -16,6 +16,7 @@ mod kernel;
 mod pool;
 mod services;
 mod settings;
+mod streaming;
 mod survey;
 mod thread_state;
 mod variables;

@@ -18,9 +18,9 @@ use crate::host::{self, CpuId};
 /// when there is nothing left for anyone to start.
 pub type Task<'a> = &'a (dyn Fn(usize) + Sync);
 
-/// How long a thread watches for a change before it lets others run, and before it sleeps.
-const SPIN_NANOS: u64 = 20_000;
-const YIELD_NANOS: u64 = 200_000;
+/// How long a thread watches for a change before it sleeps. It never yields: that would hand its core to any other
+/// busy process for a whole time slice, where a sleeper gets it back when woken.
+const SPIN_NANOS: u64 = 100_000;
 /// The most tasks that get help at a time.
 const POSTS: usize = 8;
 
@@ -47,7 +47,7 @@ impl Signal {
             let now = nanoseconds();
             match now - *start.get_or_insert(now) {
                 ..SPIN_NANOS => std::hint::spin_loop(),
-                SPIN_NANOS..YIELD_NANOS => std::thread::yield_now(),
+
                 _ => {
                     self.sleepers.fetch_add(1, SeqCst);
                     self.futex(libc::FUTEX_WAIT, word);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::Loops;
-use weft_ir::{FuncId, Module, Op, SecondaryMap, Service, Terminator};
+use weft_ir::{FuncId, Module, Op, Scope, SecondaryMap, Service, Terminator};
 
 /// How often a loop is taken to run.
 const TRIPS: f64 = 4.0;
@@ -20,8 +20,8 @@ pub struct Survey {
     /// The instructions in loops, and the largest constant that a loop's exit is decided by.
     pub loop_size: u64,
     pub largest_bound: u64,
-    /// It can see memory change under it, so a loop could be waiting for the host.
-    pub watches_memory: bool,
+    /// It has atomics, fences or volatile accesses, so a loop could be waiting for the host.
+    pub synchronises: bool,
     /// It may start other kernels.
     pub enqueues: bool,
 }
@@ -53,8 +53,9 @@ impl Survey {
                 match function[value].op {
                     Op::Call(callee) => work += self.add(module, callee, known),
                     Op::Service(Service::DeviceQueue) => self.enqueues = true,
-                    Op::Atomic(..) => self.watches_memory = true,
-                    Op::Load(memory) => self.watches_memory |= memory.volatile,
+                    Op::Fence(sync) => self.synchronises |= sync.scope > Scope::WorkGroup,
+                    Op::Atomic(..) => self.synchronises = true,
+                    Op::Load(memory) | Op::Store(memory) => self.synchronises |= memory.volatile,
                     _ => {}
                 }
                 work += 1.0;

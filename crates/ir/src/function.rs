@@ -43,7 +43,7 @@ bitflags! {
         const NO_ALIAS = 4;
         /// The program allows this float operation to be reordered or approximated.
         const FAST_MATH = 8;
-        /// A store of a whole, aligned vector that will not be read soon, and so may bypass the caches.
+        /// A store of a whole vector that will not be read soon, and so may bypass the caches if it is aligned.
         const STREAMING = 16;
     }
 }

@@ -36,6 +36,8 @@ pub struct Facts {
     pub small_ids: bool,
     /// Every object that the kernel can reach is smaller than [`Self::SMALL_OBJECTS`].
     pub small_objects: bool,
+    /// The launch goes through more memory than the caches hold. No result depends on this.
+    pub exceeds_caches: bool,
     /// One for each parameter, or none at all.
     pub args: Vec<ArgFact>,
 }

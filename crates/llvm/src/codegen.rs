@@ -25,6 +25,10 @@ const OPTIONS: &[&CStr] = &[
     c"-disable-mergeicmps",
     c"-disable-partial-libcall-inlining",
     c"-disable-replace-with-vec-lib",
+    // These take quadratic time on large kernels, and make code that has been through our own passes no faster.
+    c"-disable-lsr",
+    c"-disable-machine-sink",
+    c"-x86-machine-combiner=false",
 ];
 
 // LLVM's static objects register destructors for `exit`, when another thread may still be compiling, and before the

@@ -66,7 +66,7 @@ impl Isa {
         let mut features = String::from(match self {
             Self::Sse42 => "-slow-unaligned-mem-16",
             Self::Avx2 => "+fast-gather,+fast-variable-crosslane-shuffle,+fast-variable-perlane-shuffle",
-            Self::Avx512 => "-prefer-256-bit",
+            Self::Avx512 => "-prefer-256-bit,-idivq-to-divl",
         });
         if self == Self::Avx512 {
             let extras = detect!("avx512vbmi" "avx512vbmi2" "avx512vpopcntdq" "avx512bitalg" "avx512vnni" "gfni");

@@ -8,12 +8,13 @@ mod race;
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use weft_ir::KernelParam;
 use weft_ir::launch::{ArgFact, Facts};
 use weft_llvm::Effort;
 use weft_simd::Plan;
 
-use crate::compile::Binary;
+use crate::compile::{Binary, Recipe};
 use crate::execute::Timing;
 use crate::facts;
 
@@ -28,18 +29,41 @@ const LEAST_CREDIT_NANOS: u64 = 50_000;
 const STEADY_LAUNCHES: u32 = 4;
 /// Code that is made this quickly may be specialised on arguments at first sight, since a wrong guess costs little.
 const CHEAP_NANOS: u64 = 40_000_000;
+/// If a wider plan is this much slower, no other that is as wide is tried.
+const CLEAR_LOSS: f64 = 1.15;
+
+/// The work-items that run at once.
+fn width(plan: Plan) -> u32 {
+    u32::from(plan.lanes) * u32::from(plan.columns) * u32::from(plan.rows)
+}
 
 pub struct Variant {
     pub facts: Facts,
     pub tier: Effort,
     pub binary: Arc<Binary>,
-    /// The plans that are yet to be raced, the next one last.
-    pub rivals: Vec<Plan>,
+    /// The changes that are yet to be raced, the next one last.
+    pub rivals: Vec<Rival>,
     race: Option<Race>,
     /// The last launch's signature, and one thread's time for each of its work-items.
     pace: Option<(u64, f64)>,
     usage: Usage,
     last_used: u64,
+}
+
+/// A change to a variant's recipe.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Rival {
+    Plan(Plan),
+    NoStreaming,
+}
+
+impl Rival {
+    fn applied_to(self, holder: Recipe) -> Recipe {
+        match self {
+            Self::Plan(plan) => Recipe { plan, ..holder },
+            Self::NoStreaming => holder.plan.into(),
+        }
+    }
 }
 
 /// A run of launches.
@@ -58,7 +82,7 @@ impl Usage {
 }
 
 impl Variant {
-    pub fn new(facts: Facts, tier: Effort, binary: Arc<Binary>, rivals: Vec<Plan>) -> Self {
+    pub fn new(facts: Facts, tier: Effort, binary: Arc<Binary>, rivals: Vec<Rival>) -> Self {
         Self { facts, tier, binary, rivals, race: None, pace: None, usage: Usage::default(), last_used: 0 }
     }
 }
@@ -67,8 +91,8 @@ impl Variant {
 #[derive(Clone, PartialEq)]
 pub struct Request {
     pub facts: Facts,
-    /// The plan to race against the variant with these facts. Without one, this is a new variant.
-    pub rival: Option<Plan>,
+    /// The recipe to race against the variant with these facts. Without one, this is a new variant.
+    pub rival: Option<Recipe>,
 }
 
 /// The code for one launch.
@@ -117,8 +141,8 @@ impl Variants {
             .sort_by_key(|variant| (variant.tier == Effort::Quick, std::cmp::Reverse(facts::count(&variant.facts))));
     }
 
-    /// Takes in the code that was compiled for `request`, with the plans that it did not use.
-    pub fn fulfil(&mut self, request: Request, binary: Arc<Binary>, rivals: Vec<Plan>) {
+    /// Takes in the code that was compiled for `request`, with the rivals of a new variant.
+    pub fn fulfil(&mut self, request: Request, binary: Arc<Binary>, rivals: Vec<Rival>) {
         if request.rival.is_none() {
             self.specialisations += 1;
             self.unserved.nanos = 0;
@@ -133,7 +157,7 @@ impl Variants {
     pub fn predict(&self, launch: &Facts, signature: u64, items: f64) -> Option<f64> {
         let variant = self.find(launch)?;
         let (survey, (last, nanos_per_item)) = (variant.binary.compiled.survey, variant.pace?);
-        let repeats = !survey.has_loops || (last == signature && !survey.watches_memory);
+        let repeats = !survey.has_loops || (last == signature && !survey.synchronises);
         (repeats && !survey.enqueues).then_some(nanos_per_item * items)
     }
 
@@ -154,7 +178,7 @@ impl Variants {
     /// The facts for quick code that runs `launch`, and whatever else the kernel is likely to meet.
     pub fn quick_facts(&self, launch: &Facts, params: &[KernelParam]) -> Facts {
         let common = self.unserved.common.as_ref().unwrap_or(launch);
-        Facts { local_size: None, ..facts::for_launch(common, launch, params, |_| false) }
+        Facts { local_size: None, exceeds_caches: false, ..facts::for_launch(common, launch, params, |_| false) }
     }
 
     /// The facts for the best code that runs `launch`, and the others that have had none.
@@ -197,10 +221,12 @@ impl Variants {
             let Some(ratio) = race.record(run.signature, by_challenger, run.timing.wall_nanos) else {
                 return News::None;
             };
-            let [holder, rival] = [&variant.binary, &race.challenger].map(|binary| binary.compiled.plan);
+            let [holder, rival] = [&variant.binary, &race.challenger].map(|binary| binary.compiled.recipe);
             SETTINGS.dump("times", || format!("; {rival:?} takes {ratio:.2} times as long as {holder:?}"));
             if Race::is_won(ratio) {
                 variant.binary = race.challenger.clone();
+            } else if ratio > CLEAR_LOSS && width(rival.plan) > width(holder.plan) {
+                variant.rivals.retain(|other| !matches!(*other, Rival::Plan(plan) if width(plan) >= width(rival.plan)));
             }
             variant.race = None;
             return News::RaceEnded;
@@ -209,20 +235,18 @@ impl Variants {
         variant.usage.add(run.facts);
         variant.usage.nanos += credit;
         let price = variant.binary.compiled.compile_nanos;
-        if !may_ask || variant.usage.nanos < price / 4 || variant.usage.launches < STEADY_LAUNCHES {
+        if !may_ask || variant.usage.nanos < price / 4 {
             return News::None;
         }
-        let common = variant.usage.common.clone().expect("a launch has been added");
-        let (common, variant) = (self.relevant(common), &mut self.all[index]);
-        self.wanted = if facts::count(&common) > facts::count(&variant.facts) && variant.rivals.is_empty() {
-            if variant.usage.nanos < price << doublings {
-                return News::None;
-            }
-            Some(Request { facts: common, rival: None })
-        } else {
-            variant.rivals.last().map(|&plan| Request { facts: variant.facts.clone(), rival: Some(plan) })
-        };
-        variant.usage = Usage::default();
+        if let Some(rival) = variant.rivals.last().filter(|_| self.launches > 2) {
+            let rival = Some(rival.applied_to(variant.binary.compiled.recipe));
+            self.wanted = Some(Request { facts: variant.facts.clone(), rival });
+            variant.usage.nanos = 0;
+        } else if variant.usage.launches >= STEADY_LAUNCHES && variant.usage.nanos >= price << doublings {
+            let (known, common) = (facts::count(&variant.facts), std::mem::take(&mut variant.usage).common);
+            let better = common.map(|common| self.relevant(common)).filter(|common| facts::count(common) > known);
+            self.wanted = better.map(|facts| Request { facts, rival: None });
+        }
         if self.wanted.is_some() { News::Wanted } else { News::None }
     }
 }

@@ -33,8 +33,9 @@ impl Race {
         Self { challenger, laps: FxHashMap::default(), launches: 0, nanos: 0 }
     }
 
+    /// Each side runs twice in a row, so that one of its launches finds the caches as it leaves them itself.
     pub fn is_challengers_turn(&self, signature: u64) -> bool {
-        self.laps.get(&signature).is_some_and(|[holder, challenger]| challenger.count < holder.count)
+        self.laps.get(&signature).is_some_and(|[holder, challenger]| challenger.count / 2 < holder.count / 2)
     }
 
     /// Gives the challenger's time over the holder's when the race is over.

@@ -20,14 +20,15 @@ impl Simulation {
     fn new() -> Self {
         let module = weft_ir::text::parse("fn @k export (n: i32) {\n return\n}\nkernel \"k\" @k").unwrap();
         let (params, facts) = (module.kernels[0].params.clone(), Facts::default());
-        let binary = Optimised::new(module, &facts, Isa::Sse42, Effort::Quick).generate(Plan::ONE_LANE, Effort::Quick);
+        let binary =
+            Optimised::new(module, &facts, Isa::Sse42, Effort::Quick).generate(Plan::ONE_LANE.into(), Effort::Quick);
         Self { variants: Variants::default(), params, code: binary.unwrap().compiled, compilations: 0 }
     }
 
     fn compile(&mut self, plan: Plan) -> Arc<Binary> {
         self.compilations += 1;
         let mut code = self.code.clone();
-        (code.plan, code.compile_nanos) = (plan, COMPILE_NANOS);
+        (code.recipe.plan, code.compile_nanos) = (plan, COMPILE_NANOS);
         Arc::new(Binary::load(code).unwrap())
     }
 
@@ -39,14 +40,14 @@ impl Simulation {
             self.variants.add(Variant::new(quick, Effort::Quick, binary.clone(), Vec::new()));
             binary
         });
-        let used = (self.variants.find(&facts).unwrap().facts.args.clone(), binary.compiled.plan);
+        let used = (self.variants.find(&facts).unwrap().facts.args.clone(), binary.compiled.recipe.plan);
         let wall_nanos = if used.1 == PLANS[1] { nanos / 2 } else { nanos };
         let timing = Timing { wall_nanos, busy_nanos: wall_nanos };
         self.variants
             .record(&Run { binary: &binary, facts: &facts, signature: argument, items: 1.0, timing }, &self.params);
         if let Some(request) = self.variants.wanted.take() {
-            let binary = self.compile(request.rival.unwrap_or(PLANS[0]));
-            self.variants.fulfil(request, binary, vec![PLANS[2], PLANS[1]]);
+            let binary = self.compile(request.rival.map_or(PLANS[0], |recipe| recipe.plan));
+            self.variants.fulfil(request, binary, vec![Rival::Plan(PLANS[2]), Rival::Plan(PLANS[1])]);
         }
         used
     }

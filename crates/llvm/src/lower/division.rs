@@ -23,7 +23,8 @@ impl Emitter<'_> {
         let b = &self.select(&traps, &self.constant(ty, 1), b);
         if !ty.is_vector() {
             let opcode = [LLVMUDiv, LLVMSDiv, LLVMURem, LLVMSRem][op as usize - UDiv as usize];
-            return a.zip(b, |a, b| self.b.binary(opcode, a, b));
+            // LLVM would divide again in each loop that uses the result, unless it is hidden from its analysis.
+            return a.zip(b, |a, b| self.b.freeze(self.b.binary(opcode, a, b)));
         }
         let quotient = if ty.bits() == 64 {
             self.long_quotient(a, b, if signed { LLVMSDiv } else { LLVMUDiv })

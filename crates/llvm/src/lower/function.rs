@@ -217,7 +217,10 @@ impl Lowering<'_, '_> {
             Op::Load(memory) => e.load(ty, self.value(args[0])?.only(), self.mask(args.get(1))?.as_ref(), memory),
             Op::Store(memory) => {
                 let (pointer, stored, mask) = (self.value(args[0])?, self.value(args[1])?, self.mask(args.get(2))?);
-                e.store(pointer.only(), &stored, mask.as_ref(), memory, inst.flags.contains(Flags::STREAMING));
+                match mask {
+                    None if inst.flags.contains(Flags::STREAMING) => e.stream(pointer.only(), &stored, memory),
+                    _ => e.store(pointer.only(), &stored, mask.as_ref(), memory, false),
+                }
                 none()
             }
             Op::Gather { memory, scale } | Op::Scatter { memory, scale } => {

@@ -83,6 +83,21 @@ impl Emitter<'_> {
         self.either(b.binary(LLVMOr, touched, self.all_set(on)), || whole(place.pointer), in_turn)[0]
     }
 
+    /// A store that bypasses the caches, which needs an address that is aligned to its registers.
+    pub(super) fn stream(&self, pointer: Node, value: &Val, memory: Memory) {
+        let (b, align) = (self.b, value.part_lanes() * value.unit / 8);
+        let skew = b.binary(LLVMAnd, b.cast(LLVMPtrToInt, pointer, b.int(64)), b.int(64).constant((align - 1).into()));
+        let store = |memory, streaming| {
+            self.store(pointer, value, None, memory, streaming);
+            nothing()
+        };
+        self.either(
+            b.icmp(LLVMIntEQ, skew, skew.ty().zero()),
+            || store(Memory { align: align as u16, ..memory }, true),
+            || store(memory, false),
+        );
+    }
+
     pub(super) fn store(&self, pointer: Node, value: &Val, mask: Option<&Val>, memory: Memory, streaming: bool) {
         let (b, places) = (self.b, self.places(value.ty, pointer, mask, memory));
         for (first, &part) in (0..).step_by(value.part_lanes() as usize).zip(&value.parts) {
@@ -91,7 +106,7 @@ impl Emitter<'_> {
             match place.lanes {
                 Lanes::First(count) => {
                     let store = plain(self.slice(part, 0, count));
-                    if streaming && count * place.lane_bits / 8 <= place.align {
+                    if streaming {
                         b.annotate(store, "nontemporal", None, &[b.i32(1)]);
                     }
                 }

@@ -36,10 +36,10 @@ fn consecutive_lanes() {
                     (0..a[0].len()).map(|n| Some(a[a[2][n] as usize][n])).collect()
                 });
             }
-            let ty = scalar.with_lanes(64);
+            let (ty, offset) = (scalar.with_lanes(64), suite.rng.choice([0, 8]).unwrap());
             let stream = |b: &mut Builder, args: &[Value]| {
-                let pointer = in_memory(b, args[0], 0);
-                b.flagged(Op::Store(Memory::aligned(64)), Type::VOID, &[pointer, args[1]], Flags::STREAMING);
+                let pointer = in_memory(b, args[0], offset);
+                b.flagged(Op::Store(Memory::aligned(8)), Type::VOID, &[pointer, args[1]], Flags::STREAMING);
                 b.load(ty, pointer, Memory { volatile: true, ..UNALIGNED })
             };
             suite.case("streaming", &[ty, ty], stream, |args| args[1].iter().copied().map(Some).collect());
