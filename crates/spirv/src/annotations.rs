@@ -18,6 +18,7 @@ pub struct Annotations<'w> {
     decorations: FxHashMap<Id, Vec<Instruction<'w>>>,
     /// Each is the instruction from its mode on.
     pub modes: FxHashMap<Id, Vec<Instruction<'w>>>,
+    pub param_counts: FxHashMap<Id, usize>,
     pub entry_points: Vec<Instruction<'w>>,
 }
 
@@ -26,6 +27,14 @@ impl<'w> Annotations<'w> {
         let mut annotations = Self::default();
         let mut preamble = instructions.iter().take_while(|instruction| instruction.op != Op::Function);
         preamble.try_for_each(|instruction| instruction.with(|instruction| annotations.note(instruction)))?;
+        let mut function = 0;
+        for instruction in instructions {
+            match instruction.op {
+                Op::Function => function = instruction.operands.get(1).copied().unwrap_or(0),
+                Op::FunctionParameter => *annotations.param_counts.entry(function).or_default() += 1,
+                _ => {}
+            }
+        }
         Ok(annotations)
     }
 

@@ -19,10 +19,14 @@ impl Unit<'_> {
     pub fn kernel(&mut self, i: &mut Instruction) -> Result<()> {
         let (model, id, name) = (i.choice(ExecutionModel::from_u32)?, i.word()?, i.string()?);
         ensure!(model == ExecutionModel::Kernel, "`{name}` is a {model:?} shader, not a kernel");
+        let mut function = self.function(id);
+        // Producers list the functions that kernels enqueue too, though the host cannot give them their captures.
+        if self.wrappers.is_exported(function) {
+            return Ok(());
+        }
         let declared = self.params.get(&id).ok_or_else(|| error!("the function of `{name}` is not defined"))?.clone();
         let params: Vec<_> = declared.iter().map(|(id, ty)| self.param(*id, ty)).collect::<Result<_>>()?;
         self.spend(params.iter().map(|param| 1 + param.name.len() as u64 / 64).sum())?;
-        let mut function = self.function(id);
         if params.iter().any(|param| matches!(param.kind, ParamKind::Bytes { .. })) {
             let entry = body::entry_with_bytes(self, &name, function, &declared, &params)?;
             function = self.module.functions.push(entry);

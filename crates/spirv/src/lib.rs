@@ -56,7 +56,7 @@ pub fn spec_constants(bytes: &[u8]) -> Result<BTreeMap<u32, usize>> {
 pub fn translate(bytes: &[u8], constants: &[(u32, u64)], options: &Options, library: Library) -> Result<Module> {
     let words = binary::words(bytes)?;
     let instructions = binary::instructions(&words)?;
-    let mut unit = unit::Unit::new(annotations::Annotations::read(&instructions)?, constants, options, words.len());
+    let mut unit = unit::Unit::new(annotations::Annotations::read(&instructions)?, constants, options, &words);
     unit.read(&instructions)?;
     unit.finish(library)
 }

@@ -14,6 +14,7 @@ type Row = (Option<Extension>, &'static [&'static str], &'static [C]);
 const TABLE: &[Row] = &[
     (None, &[], &[C::Addresses, C::Float16Buffer, C::Int8, C::Int16, C::Int64, C::Kernel, C::Linkage, C::Vector16]),
     (None, &[], &[C::UniformDecoration]),
+    (Some(__opencl_c_device_enqueue), &[], &[C::DeviceEnqueue]),
     (Some(__opencl_c_generic_address_space), &[], &[C::GenericPointer]),
     (Some(__opencl_c_images), &[], &[C::ImageBasic, C::LiteralSampler]),
     (Some(__opencl_c_images), &[], &[C::Image1D, C::Sampled1D, C::ImageBuffer, C::SampledBuffer]),
@@ -21,7 +22,8 @@ const TABLE: &[Row] = &[
     (Some(__opencl_c_read_write_images), &[], &[C::ImageReadWrite]),
     (Some(__opencl_c_subgroups), &[], &[C::Groups, C::SubgroupDispatch]),
     (Some(cl_ext_float_atomics), &["SPV_EXT_shader_atomic_float16_add"], &[C::AtomicFloat16AddEXT]),
-    (Some(cl_ext_float_atomics), &["SPV_EXT_shader_atomic_float_add"], &[C::AtomicFloat32AddEXT, C::AtomicFloat64AddEXT]),
+    (Some(cl_ext_float_atomics), &["SPV_EXT_shader_atomic_float_add"], &[C::AtomicFloat32AddEXT]),
+    (Some(cl_ext_float_atomics), &[], &[C::AtomicFloat64AddEXT]),
     (Some(cl_ext_float_atomics), &["SPV_EXT_shader_atomic_float_min_max"], &[C::AtomicFloat16MinMaxEXT]),
     (Some(cl_ext_float_atomics), &[], &[C::AtomicFloat32MinMaxEXT, C::AtomicFloat64MinMaxEXT]),
     (Some(cl_khr_expect_assume), &["SPV_KHR_expect_assume"], &[C::ExpectAssumeKHR]),
@@ -41,7 +43,8 @@ const TABLE: &[Row] = &[
     (Some(cl_khr_subgroup_rotate), &["SPV_KHR_subgroup_rotate"], &[C::GroupNonUniformRotateKHR]),
     (Some(cl_khr_subgroup_shuffle), &[], &[C::GroupNonUniformShuffle]),
     (Some(cl_khr_subgroup_shuffle_relative), &[], &[C::GroupNonUniformShuffleRelative]),
-    (Some(cl_khr_work_group_uniform_arithmetic), &["SPV_KHR_uniform_group_instructions"], &[C::GroupUniformArithmeticKHR]),
+    (Some(cl_khr_work_group_uniform_arithmetic), &["SPV_KHR_uniform_group_instructions"], &[]),
+    (Some(cl_khr_work_group_uniform_arithmetic), &[], &[C::GroupUniformArithmeticKHR]),
 ];
 
 fn rows(device: Extensions) -> impl Iterator<Item = &'static Row> {

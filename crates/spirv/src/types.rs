@@ -27,7 +27,7 @@ pub enum Kind {
     /// The members and their offsets.
     Struct(Vec<(Ty, u64)>),
     /// The target may be defined later.
-    Pointer(Space, Id),
+    Pointer(Space, Option<Id>),
     Image(ImageKind, Access),
     Sampler,
     SampledImage(Ty),
@@ -64,6 +64,10 @@ impl Type {
 
     pub fn void() -> Ty {
         Self::plain(Kind::Void, 0, 0)
+    }
+
+    pub fn pointer_to_anything(space: Space) -> Ty {
+        Self::plain(Kind::Pointer(space, None), 8, 1)
     }
 
     pub fn sampler() -> Ty {
@@ -237,7 +241,8 @@ impl Unit<'_> {
     /// What a pointer type points to.
     pub fn target(&self, pointer: &Type) -> Result<Ty> {
         match pointer.kind {
-            Kind::Pointer(_, target) => self.ty(target),
+            Kind::Pointer(_, Some(target)) => self.ty(target),
+            Kind::Pointer(_, None) => Ok(Type::void()),
             _ => Err(error!("a pointer is needed")),
         }
     }
@@ -276,9 +281,9 @@ impl Unit<'_> {
                 self.has_packed_structs |= is_packed;
                 Type::structure(i.operands.iter().map(|&member| self.ty(member)).collect::<Result<_>>()?, is_packed)?
             }
-            Op::TypePointer => word(Kind::Pointer(space(i)?, i.word()?)),
+            Op::TypePointer => word(Kind::Pointer(space(i)?, Some(i.word()?))),
             // Until its definition it is only a member of structs, and needs no target.
-            Op::TypeForwardPointer => word(Kind::Pointer(space(i)?, 0)),
+            Op::TypeForwardPointer => Type::pointer_to_anything(space(i)?),
             Op::TypeImage => word(image(i)?),
             Op::TypeSampler => Type::sampler(),
             Op::TypeSampledImage => {

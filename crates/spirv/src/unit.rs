@@ -1,8 +1,9 @@
 //! The translation of one module, instruction by instruction.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{AddressingModel, BuiltIn, Op};
 use weft_front::Library;
 use weft_ir::{FileId, FuncId, Function, Linkage, Module, verify};
@@ -43,13 +44,13 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(annotations: Annotations<'a>, chosen: &[(u32, u64)], options: &'a Options, words: usize) -> Self {
+    pub fn new(annotations: Annotations<'a>, chosen: &[(u32, u64)], options: &'a Options, words: &[u32]) -> Self {
         Self {
             annotations,
             options,
             chosen: chosen.iter().copied().collect(),
             module: Module::default(),
-            wrappers: Wrappers::default(),
+            wrappers: Wrappers::new(FxBuildHasher.hash_one(words)),
             types: FxHashMap::default(),
             has_packed_structs: false,
             constants: FxHashMap::default(),
@@ -59,7 +60,7 @@ impl<'a> Unit<'a> {
             functions: FxHashMap::default(),
             declarations: FxHashMap::default(),
             files: FxHashMap::default(),
-            budget: BASE_BUDGET + BUDGET_PER_WORD * words as u64,
+            budget: BASE_BUDGET + BUDGET_PER_WORD * words.len() as u64,
         }
     }
 

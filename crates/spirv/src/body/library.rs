@@ -1,7 +1,8 @@
 //! Calls of the built-in library, written as expressions of OpenCL C.
 //!
 //! In an expression, `$0` is the first argument and `$*` is all of them. `signs` has an `s` or `u` for each argument, to
-//! say whether its integers are signed; the last letter stands for all further ones too.
+//! say whether its integers are signed; the last letter stands for all further ones too. Lines before the last
+//! are statements.
 
 use weft_ir::Args;
 
@@ -9,6 +10,9 @@ use super::{Body, Job, Outcome, Val};
 use crate::types::{Kind, Type};
 use crate::wrappers::Wrapper;
 use crate::{Result, ensure, error};
+
+/// Only the sizes of an enqueued kernel's local memory make a list long.
+const MOST_ARGS: usize = 256;
 
 impl Body<'_, '_> {
     fn c_type(&self, ty: &Type, is_signed: bool) -> Result<String> {
@@ -43,28 +47,29 @@ impl Body<'_, '_> {
         types: &[String],
         args: &[Val],
     ) -> Result<Args> {
-        ensure!(args.len() <= 10, "no built-in takes {} operands", args.len());
+        ensure!(args.len() <= MOST_ARGS, "no built-in takes {} operands", args.len());
         // Built-ins take conditions as `int`.
         let name = |index: usize| format!("{}a{index}", if types[index] == "bool" { "(int)" } else { "" });
         let names: Vec<String> = (0..args.len()).map(name).collect();
         let mut expression = expression.replace("$*", &names.join(", "));
-        for (index, name) in names.iter().enumerate() {
+        for (index, name) in names.iter().enumerate().rev() {
             expression = expression.replace(&format!("${index}"), name);
         }
         ensure!(!expression.contains('$'), "an operand is missing");
         let returns = self.c_type(result, false)?;
-        let statement = match result.kind {
-            Kind::Void => expression,
+        let (statements, expression) = expression.split_at(expression.rfind('\n').map_or(0, |end| end + 1));
+        let body = match result.kind {
+            Kind::Void => format!("{statements}{expression}"),
             // Vectors that differ in sign do not convert.
-            Kind::Lanes(_, 2..) => format!("return as_{returns}({expression})"),
-            _ => format!("return {expression}"),
+            Kind::Lanes(_, 2..) => format!("{statements}return as_{returns}({expression})"),
+            _ => format!("{statements}return {expression}"),
         };
         let params: Vec<String> = types.iter().enumerate().map(|(index, ty)| format!("{ty} a{index}")).collect();
         let params = if params.is_empty() { "void".into() } else { params.join(", ") };
         let values: Args = args.iter().flat_map(|arg| arg.parts.iter().copied()).collect();
         let (taken, given) = (Vec::from_iter(values.iter().map(|&value| self.b.ty(value))), result.leaf_types()?);
         let callee =
-            self.unit.wrappers.import(&mut self.unit.module, Wrapper { returns, params, statement }, &taken, &given);
+            self.unit.wrappers.import(&mut self.unit.module, Wrapper { returns, params, body }, &taken, &given);
         Ok(self.b.call(callee, &values, &given))
     }
 

@@ -5,6 +5,7 @@ mod atomics;
 mod composites;
 mod control;
 mod conversions;
+mod enqueue;
 mod extended;
 mod groups;
 mod images;
@@ -171,7 +172,7 @@ impl<'u, 'a> Body<'u, 'a> {
             Op::AtomicStore | Op::AtomicFlagClear => self.atomic_store(i)?,
             Op::ControlBarrier | Op::GroupWaitEvents | Op::MemoryBarrier => self.barrier(i)?,
             Op::ImageWrite => self.image_write(i)?,
-            _ => return self.pipe_statement(i),
+            _ => return Ok(self.pipe_statement(i)? || self.event_statement(i)?),
         }
         Ok(true)
     }
@@ -188,6 +189,7 @@ impl<'u, 'a> Body<'u, 'a> {
             Self::image,
             Self::group,
             Self::pipe,
+            Self::enqueue,
         ];
         families
             .into_iter()

@@ -1,6 +1,6 @@
 //! Single instructions, against values worked out from the specification.
 
-use crate::check;
+use crate::{assemble, check, translate};
 
 pub const VALUES: &str = "
     %ints = OpConstantComposite %i32x2 %i32_-7 %i32_9
@@ -43,6 +43,7 @@ pub const CASES: &[(&str, &[i32])] = &[
          %r = OpSelect %i32 %e %i32_1 %i32_2",
         &[2],
     ),
+    ("%h = OpExtInst %f16 %std sqrt %f16_2.25 | %r = OpFConvert %f32 %h", &[float(1.5)]),
     ("%r = OpConvertFToS %i32x2 %floats", &[1, -2]),
     ("%r = OpConvertUToF %f32 %i8_-1", &[float(255.0)]),
     ("%r = OpSConvert %i32 %i8_-1", &[-1]),
@@ -125,6 +126,63 @@ fn decorations_choose_rounding_and_saturation() {
             1,
             &[expected],
         );
+    }
+}
+
+/// The operands of a standard instruction: its generic type, an `int` or a pointer to either.
+fn standard_operands(name: &str, count: usize) -> String {
+    match name {
+        "ldexp" | "pown" | "rootn" => "%x %n".into(),
+        "frexp" | "lgamma_r" => "%x %to_n".into(),
+        "remquo" => "%x %x %to_n".into(),
+        "fract" | "modf" | "sincos" => "%x %to_x".into(),
+        _ => " %x".repeat(count),
+    }
+}
+
+#[test]
+fn every_standard_instruction_finds_its_built_in() {
+    let generic: [(&[&str], [&str; 3]); 4] = [
+        (&["%f16", "%f32", "%f64"], [
+            "acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi erfc erf exp exp2 exp10
+             expm1 fabs floor lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh tanpi
+             tgamma trunc degrees radians sign normalize frexp lgamma_r fract modf sincos",
+            "atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder fmax_common
+             fmin_common step cross ldexp pown rootn remquo",
+            "fma mad fclamp mix smoothstep bitselect",
+        ]),
+        (&["%f32"], [
+            "half_cos half_exp half_exp2 half_exp10 half_log half_log2 half_log10 half_recip half_rsqrt half_sin
+             half_sqrt half_tan native_cos native_exp native_exp2 native_exp10 native_log native_log2 native_log10
+             native_recip native_rsqrt native_sin native_sqrt native_tan fast_normalize",
+            "half_divide half_powr native_divide native_powr",
+            "",
+        ]),
+        (&["%i8", "%i16", "%i32", "%i64"], [
+            "s_abs u_abs clz ctz popcount",
+            "s_abs_diff u_abs_diff s_add_sat u_add_sat s_hadd u_hadd s_rhadd u_rhadd s_max u_max s_min u_min s_mul_hi
+             u_mul_hi rotate s_sub_sat u_sub_sat shuffle",
+            "s_clamp u_clamp s_mad_hi u_mad_hi s_mad_sat u_mad_sat bitselect select shuffle2",
+        ]),
+        (&["%i32"], ["", "s_mul24 u_mul24", "s_mad24 u_mad24"]),
+    ];
+    for (lanes, by_count) in generic {
+        let names =
+            (1..).zip(by_count).flat_map(|(count, names)| names.split_whitespace().map(move |name| (name, count)));
+        let calls = names
+            .map(|(name, count)| format!(" | %r_{name} = OpExtInst %T %std {name} {}", standard_operands(name, count)));
+        let body = format!(
+            "%to_x = OpVariable %to_T Function | %to_n = OpVariable %to_N Function{}",
+            String::from_iter(calls)
+        );
+        for lane in lanes {
+            let declarations = format!(
+                "%T = OpTypeVector {lane} 4 | %x = OpUndef %T | %n = OpUndef %i32x4
+                 %to_T = OpTypePointer Function %T | %to_N = OpTypePointer Function %i32x4"
+            );
+            let module = translate(&assemble(&declarations, &body), &[]).unwrap_or_else(|error| panic!("{error}"));
+            assert_eq!(weft_builtins::undefined(&module).next(), None);
+        }
     }
 }
 
