@@ -1,24 +1,24 @@
 //! Puts addresses in the form that shows how they relate: between work-items, between iterations, and to each other.
 
 use smallvec::SmallVec;
+use weft_ir::launch::Facts;
 use weft_ir::{BinaryOp, CastOp, Flags, Function, Op, SecondaryMap, Type, Value};
 
+use crate::analysis::alias::split_offset;
 use crate::analysis::structure::{Structure, homes};
 use crate::analysis::variance::{Variance, Variances};
 use crate::context::Context;
+use crate::dead_code::remove_dead_code;
 use crate::simplify::editor::Editor;
 use crate::simplify::{sweep, tidy};
 
 /// The most operations that one address is taken apart into.
 const FUEL: u32 = 48;
 
-/// The size that no object reaches under [`weft_ir::launch::Facts::small_objects`].
-const SMALL_OBJECTS: i128 = 1 << 31;
-
-/// Rewrites each access's address as its root, plus what work-items share, plus what they do not, plus a constant.
+/// Rewrites each access's address as its root, plus its terms, plus a constant.
 ///
-/// Within each part, terms of outer loops come first, so that they hoist. Accesses that differ by a constant get the
-/// same base. Extensions move in to the terms of a sum that cannot wrap, which shows strides across work-items.
+/// Terms of outer loops come first, so that they hoist. Accesses that differ by a constant get the same base.
+/// Extensions move in to the terms of a sum that cannot wrap, which shows strides across work-items.
 pub fn canonicalise_addresses(function: &mut Function, context: Context) {
     let ranks = Ranks::new(function, context);
     sweep(function, context, |editor, value| {
@@ -30,6 +30,27 @@ pub fn canonicalise_addresses(function: &mut Function, context: Context) {
         editor.place(value);
     });
     tidy(function, context);
+}
+
+/// Adds each access's constant offset in the access's own block, where it costs nothing, so that only the base stays live.
+pub fn localise_offsets(function: &mut Function, context: Context) {
+    let blocks = weft_ir::cfg::reverse_postorder(function);
+    let (homes, count) = (homes(function, &blocks), function.values.len());
+    for block in blocks {
+        for value in std::mem::take(&mut function[block].insts) {
+            if matches!(function[value].op, Op::Load(_) | Op::Store(_) | Op::Atomic(..))
+                && let pointer = function[value].args[0]
+                && homes[pointer] != block
+                && split_offset(function, pointer).0 != pointer
+            {
+                function[value].args[0] = function.append(block, function[pointer].clone());
+            }
+            function[block].insts.push(value);
+        }
+    }
+    if function.values.len() > count {
+        remove_dead_code(function, context);
+    }
 }
 
 /// How widely a value differs, and the depth of the deepest loop that it changes in.
@@ -121,7 +142,9 @@ impl Rewriter<'_, '_> {
             }
             pointer = base;
         }
-        sum.terms.sort_unstable_by_key(|term| (term.rank, term.value));
+        // Terms that make a gather come last, so that all before them is its base.
+        sum.terms
+            .sort_unstable_by_key(|term| (term.rank.0.max(Variance::Linear), term.rank.1, term.rank.0, term.value));
         for group in sum.terms.chunk_by(|a, b| a.rank == b.rank || a.rank.0 == Variance::Varying) {
             let bytes = self.total(group, Type::I64);
             pointer = self.editor.ptr_add(pointer, bytes);
@@ -165,7 +188,7 @@ impl Rewriter<'_, '_> {
         self.take_apart(index, 1, &mut inner);
         // A gather takes one vector of indices, so several terms that make one stay together, in 32 bits.
         let moving = || inner.terms.iter().filter(|term| term.rank.0 >= Variance::Linear);
-        let separable = moving().count() == 1 || moving().all(|term| term.rank.0 == Variance::Linear);
+        let separable = moving().count() == 1 || moving().all(|term| term.rank.0 < Variance::Varying);
         if separable && extension == CastOp::SExt && !inner.may_wrap {
             // The extension of a truncated id is the id, which other offsets may use directly.
             for term in &mut inner.terms {
@@ -181,7 +204,9 @@ impl Rewriter<'_, '_> {
     fn peel(&mut self, mut inner: Sum, separable: bool, factor: i64, sum: &mut Sum) -> bool {
         inner.constant = i64::from(inner.constant as i32);
         inner.terms.iter_mut().for_each(|term| term.factor = i64::from(term.factor as i32));
-        let mut room = (1 << 31) - SMALL_OBJECTS / i128::from(factor).abs().max(1) - i128::from(inner.constant).abs();
+        let mut room = (1 << 31)
+            - i128::from(Facts::SMALL_OBJECTS) / i128::from(factor).abs().max(1)
+            - i128::from(inner.constant).abs();
         if room < 0 {
             return false;
         }

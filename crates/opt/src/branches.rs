@@ -3,8 +3,7 @@
 use weft_ir::cfg::Cfg;
 use weft_ir::{Args, Block, Builder, Edge, Function, SecondaryMap, Terminator, Value};
 
-use crate::analysis::ranges::is_backward;
-use crate::analysis::structure::use_counts;
+use crate::analysis::structure::{is_header, use_counts};
 
 /// Skips empty blocks, turns branches with one target into selects, and joins blocks that always run together.
 ///
@@ -21,8 +20,7 @@ pub fn simplify_branches(function: &mut Function) -> bool {
     let mut skippable = SecondaryMap::<Block, bool>::new();
     for &block in cfg.order() {
         // Loops keep their headers, since lanes that have parted meet again there.
-        let is_header = cfg.predecessors(block).last().is_some_and(|&from| is_backward(&cfg, from, block));
-        skippable[block] = !is_header && only_forwards(function, block, uses.as_ref());
+        skippable[block] = !is_header(&cfg, block) && only_forwards(function, block, uses.as_ref());
     }
     for &block in cfg.order().iter().rev() {
         for side in 0..function[block].terminator.edges().len() {

@@ -1,15 +1,24 @@
 //! The call graph: what each function does through those it calls, and which are still needed.
 
-use weft_ir::{EntitySet, FuncId, Function, Linkage, Module, Op, PrimaryMap, SecondaryMap, Space};
+use weft_ir::{
+    Block, CastOp, EntitySet, FuncId, Function, Linkage, Module, Op, PrimaryMap, SecondaryMap, Space, Type, Value,
+};
 
 use crate::compact::compact;
 
-/// The callee of each call that `function` can reach.
-pub fn callees(function: &Function) -> impl Iterator<Item = FuncId> + '_ {
-    function.reachable_insts().filter_map(|value| match function[value].op {
-        Op::Call(callee) => Some(callee),
+/// The block, instruction and callee of each call in `blocks`, in order.
+pub fn call_sites(function: &Function, blocks: &[Block]) -> Vec<(Block, Value, FuncId)> {
+    let insts = blocks.iter().flat_map(|&block| function[block].insts.iter().map(move |&value| (block, value)));
+    let site = |(block, value): (Block, Value)| match function[value].op {
+        Op::Call(callee) => Some((block, value, callee)),
         _ => None,
-    })
+    };
+    insts.filter_map(site).collect()
+}
+
+/// The callee of each call that `function` can reach.
+pub fn callees(function: &Function) -> impl Iterator<Item = FuncId> + use<> {
+    call_sites(function, &weft_ir::cfg::reverse_postorder(function)).into_iter().map(|(.., callee)| callee)
 }
 
 /// The functions that `roots` reach, each after those it calls.
@@ -33,6 +42,10 @@ pub struct Summaries {
     pub pure: EntitySet<FuncId>,
     /// The functions that reach a barrier or a sub-group operation.
     pub convergent: EntitySet<FuncId>,
+    /// The functions that may keep a private address: in memory, as an integer, or in a result.
+    pub leaky: EntitySet<FuncId>,
+    /// Those that [`crate::variants`] made.
+    pub variants: EntitySet<FuncId>,
     /// The number of calls to each function, before any inlining.
     pub calls: SecondaryMap<FuncId, u32>,
 }
@@ -41,24 +54,47 @@ impl Summaries {
     pub fn new(module: &Module, order: &[FuncId]) -> Self {
         let mut summaries = Self::default();
         for &id in order {
-            let function = &module.functions[id];
-            let (mut pure, mut convergent) = (function.linkage != Linkage::Import, false);
-            for inst in function.reachable_insts().map(|value| &function[value]) {
-                pure &= match inst.op {
-                    Op::Call(callee) => {
-                        summaries.calls[callee] += 1;
-                        convergent |= summaries.convergent.contains(callee);
-                        summaries.pure.contains(callee)
-                    }
-                    Op::Load(memory) => !memory.volatile && function[inst.args[0]].ty.space() == Some(Space::Constant),
-                    op => op.is_pure() || matches!(op, Op::Result(_)),
-                };
-                convergent |= inst.op.is_convergent();
-            }
-            summaries.pure.extend(pure.then_some(id));
-            summaries.convergent.extend(convergent.then_some(id));
+            summaries.update(id, &module.functions[id]).into_iter().for_each(|callee| summaries.calls[callee] += 1);
         }
         summaries
+    }
+
+    /// Sums up a function from its code and the summaries of its callees, which it gives.
+    pub fn update(&mut self, id: FuncId, function: &Function) -> Vec<FuncId> {
+        let may_be_private = |ty: Type| matches!(ty.space(), Some(Space::Private | Space::Generic));
+        let holds_address = |values: &[Value]| values.iter().any(|&value| may_be_private(function[value].ty));
+        let (mut pure, mut convergent, mut callees) = (function.linkage != Linkage::Import, false, Vec::new());
+        let mut leaky = !pure || function.returns.iter().any(|&ty| may_be_private(ty));
+        for inst in function.reachable_insts().map(|value| &function[value]) {
+            match inst.op {
+                Op::Call(callee) => {
+                    callees.push(callee);
+                    convergent |= self.convergent.contains(callee);
+                    leaky |= self.leaky.contains(callee);
+                    pure &= self.pure.contains(callee);
+                }
+                Op::Load(memory) => {
+                    pure &= !memory.volatile && function[inst.args[0]].ty.space() == Some(Space::Constant)
+                }
+                op => {
+                    pure &= op.is_pure() || matches!(op, Op::Result(_));
+                    convergent |= op.is_convergent();
+                    leaky |= match op {
+                        Op::Store(_) | Op::Atomic(..) => holds_address(&inst.args[1..]),
+                        Op::Cast(CastOp::Bitcast) => holds_address(&inst.args),
+                        _ => false,
+                    };
+                }
+            }
+        }
+        for (set, holds) in [(&mut self.pure, pure), (&mut self.convergent, convergent), (&mut self.leaky, leaky)] {
+            if holds {
+                set.insert(id)
+            } else {
+                set.remove(id)
+            };
+        }
+        callees
     }
 }
 

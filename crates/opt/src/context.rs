@@ -12,6 +12,8 @@ use crate::analysis::alias::split_offset;
 pub struct Context<'a> {
     pub globals: &'a PrimaryMap<GlobalId, Global>,
     pub facts: &'a Facts,
+    /// What is known of the function's parameters, if anything.
+    pub args: &'a [ArgFact],
     /// The kernel that the function is the body of.
     pub kernel: Option<&'a Kernel>,
     /// The functions whose results depend on their arguments and constant memory alone, and that have no effect.
@@ -39,15 +41,20 @@ impl Context<'_> {
             Op::Global(id) => {
                 let global = self.globals.get(id).filter(|global| global.linkage != Linkage::Import)?;
                 let relocated = global.relocations.iter().any(|to| to.offset < end && first < to.offset + 8);
-                (&global.data, if relocated { 0 } else { global.size })
+                (&global.data[..], if relocated { 0 } else { global.size })
             }
-            _ => match self.facts.args.get(self.argument(function, base)?)? {
-                ArgFact::Leading(bytes) => (bytes, bytes.len() as u64),
-                _ => return None,
-            },
+            _ => self.leading(function, base).map(|bytes| (bytes, bytes.len() as u64))?,
         };
         let byte = |at: u64| u64::from(data.get(at as usize).copied().unwrap_or(0));
         (end <= size).then(|| (first..end).rev().fold(0, |bits, at| bits << 8 | byte(at)))
+    }
+
+    /// The first bytes of what a parameter points to.
+    pub fn leading(&self, function: &Function, param: Value) -> Option<&[u8]> {
+        match self.args.get(argument(function, param)?)? {
+            ArgFact::Leading(bytes) => Some(bytes),
+            _ => None,
+        }
     }
 
     /// Whether an instruction may run where the program would not have run it.
@@ -64,20 +71,17 @@ impl Context<'_> {
         let size = match function[base].op {
             Op::Slot(slot) => function.slots[slot].size,
             Op::Global(id) => self.globals.get(id).map_or(0, |global| global.size),
-            _ => {
-                match self.argument(function, base).zip(self.kernel).map(|(index, kernel)| kernel.params[index].kind) {
-                    Some(ParamKind::Bytes { size, .. }) => size.into(),
-                    Some(ParamKind::Image(..)) => size_of::<Descriptor>() as u64,
-                    _ => 0,
-                }
-            }
+            _ => match argument(function, base).zip(self.kernel).map(|(index, kernel)| kernel.params[index].kind) {
+                Some(ParamKind::Bytes { size, .. }) => size.into(),
+                Some(ParamKind::Image(..)) => size_of::<Descriptor>() as u64,
+                _ => 0,
+            },
         };
         u64::try_from(offset).is_ok_and(|offset| offset + u64::from(bytes) <= size)
     }
+}
 
-    /// Which of the kernel's parameters `value` is.
-    fn argument(&self, function: &Function, value: Value) -> Option<usize> {
-        self.kernel.filter(|_| function[value].op == Op::Param)?;
-        function.params().iter().position(|&param| param == value)
-    }
+/// Which of the function's parameters `value` is.
+fn argument(function: &Function, value: Value) -> Option<usize> {
+    (function[value].op == Op::Param).then(|| function.params().iter().position(|&param| param == value))?
 }

@@ -3,7 +3,7 @@
 use weft_ir::cfg::Cfg;
 use weft_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Terminator, UnaryOp, Value};
 
-use crate::analysis::ranges::is_backward;
+use crate::analysis::structure::is_backward;
 use crate::analysis::variance::{Variance, Variances};
 use crate::branches::{Graph, select_edge};
 use crate::context::Context;

@@ -7,19 +7,23 @@ use weft_ir::{
 };
 
 use crate::analysis::structure::{Structure, size};
-use crate::calls::Summaries;
+use crate::calls::{Summaries, call_sites};
 use crate::context::Context;
 use crate::copy::{Copier, Region};
-use crate::pipeline::Goal;
+use crate::driver::Goal;
 use crate::simplify::editor::Editor;
+use crate::variants::passes_table;
 
 /// Callees of at most this many instructions cost no more than a call.
 const TINY: usize = 12;
-const SMALL: usize = 48;
+const SMALL: usize = 24;
+const MODEST: usize = 96;
 /// The largest callee that is inlined for speed alone, and the size up to which a caller grows for that.
 const LARGE: usize = 600;
-const GROWN: usize = 3000;
-/// A caller of this size takes in only what must be inlined, or what leaves no copy behind.
+const GROWN: usize = 5000;
+/// The size up to which a caller grows for calls in loops that pass its variables.
+const GROWN_IN_LOOPS: usize = 10_000;
+/// A caller of this size takes in only what must be inlined.
 const HUGE: usize = 24_000;
 
 /// Inlines the `chosen` calls of `caller`. Their callees must be reducible and free of aliases.
@@ -74,65 +78,84 @@ pub fn waits(function: &Function) -> bool {
     function.params().iter().any(|&param| function[param].ty.space() == Some(Space::Constant))
 }
 
+/// Which calls a round of inlining is after.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    /// The caller [`waits`].
+    TinyOnly,
+    Usual,
+    /// Those that still pass private addresses, since memory that a callee sees cannot be laid out for lanes.
+    PrivateAddresses,
+}
+
 pub struct Policy<'a> {
     pub goal: Goal,
+    pub round: Round,
+    pub functions: &'a PrimaryMap<FuncId, Function>,
     pub summaries: &'a Summaries,
     /// The sizes of the functions that are ready to be inlined.
     pub sizes: &'a SecondaryMap<FuncId, usize>,
-    /// Only tiny callees are wanted for now.
-    pub waiting: bool,
+    /// The functions that have been through all passes. Their addresses must not be taken apart a second time.
+    pub finished: &'a EntitySet<FuncId>,
+    pub context: Context<'a>,
+}
+
+struct Call {
+    inst: Value,
+    callee: FuncId,
+    is_cold: bool,
+    depth: u32,
 }
 
 impl Policy<'_> {
     /// The calls of `caller` to inline.
-    pub fn choose(&self, caller: &Function, functions: &PrimaryMap<FuncId, Function>) -> EntitySet<Value> {
+    pub fn choose(&self, caller: &Function) -> EntitySet<Value> {
         let structure = Structure::new(caller);
         let cold = structure.cold_blocks(caller);
         let mut calls = Vec::new();
-        for &block in structure.cfg.order() {
-            let own = caller[block].insts.iter().filter(|&&value| matches!(caller[value].op, Op::Call(_)));
-            calls.extend(own.map(|&call| (block, call)));
+        for (block, inst, callee) in call_sites(caller, structure.cfg.order()) {
+            calls.push(Call { inst, callee, is_cold: cold.contains(block), depth: structure.loops.depth(block) });
         }
         // Calls in loops have first claim on the budget.
-        calls.sort_by_key(|&(block, _)| std::cmp::Reverse(structure.loops.depth(block)));
+        calls.sort_by_key(|call| std::cmp::Reverse(call.depth));
         let (mut chosen, mut grown) = (EntitySet::new(), size(caller, structure.cfg.order()));
-        for (block, call) in calls {
-            let Op::Call(id) = caller[call].op else { continue };
-            if self.wants(caller, call, id, &functions[id], cold.contains(block), grown) {
-                chosen.insert(call);
-                grown += self.sizes[id];
+        for call in calls.iter().filter(|call| self.functions[call.callee].linkage != Linkage::Import) {
+            if self.wants(caller, call, grown + self.sizes[call.callee]) {
+                chosen.insert(call.inst);
+                grown += self.sizes[call.callee];
             }
         }
         chosen
     }
 
-    fn wants(&self, caller: &Function, call: Value, id: FuncId, callee: &Function, cold: bool, grown: usize) -> bool {
-        let (size, args) = (self.sizes[id], &caller[call].args);
-        let is_tiny = size <= TINY + args.len();
-        let allowed = callee.inlining != Inlining::Never;
-        if callee.linkage == Linkage::Import || self.waiting {
-            return callee.linkage != Linkage::Import && allowed && is_tiny;
+    /// Whether to inline a call that brings the caller to the size `grown`.
+    fn wants(&self, caller: &Function, call: &Call, grown: usize) -> bool {
+        let (callee, size, args) = (&self.functions[call.callee], self.sizes[call.callee], &caller[call.inst].args);
+        let is_demanded = self.summaries.convergent.contains(call.callee) && self.goal != Goal::Library;
+        if is_demanded && self.round == Round::Usual {
+            return true;
         }
-        let reveals = args.iter().any(|&arg| is_revealing(caller, arg));
-        if self.goal == Goal::Library {
-            return allowed && (is_tiny || callee.inlining == Inlining::Always || size <= SMALL && (reveals || !cold));
-        }
-        let fits = grown + size <= HUGE;
-        match callee.inlining {
-            _ if self.summaries.convergent.contains(id) => true,
-            Inlining::Never => false,
-            Inlining::Always if fits => true,
-            _ if is_tiny || reveals && (fits || size <= SMALL) => true,
-            _ if cold => false,
-            _ if self.summaries.calls[id] == 1 && (fits || grown <= SMALL) => true,
-            _ if self.goal == Goal::Quick => size <= SMALL / 2 && fits,
-            _ => size <= SMALL && fits || size <= LARGE && grown + size <= GROWN,
+        let is_private = |&arg: &Value| caller[arg].ty.space() == Some(Space::Private);
+        let reveals = args.iter().any(|arg| is_private(arg) || caller[*arg].op == Op::Cast(CastOp::Space));
+        let (is_best, is_always) = (self.goal == Goal::Best, callee.inlining == Inlining::Always);
+        match self.round {
+            _ if callee.inlining == Inlining::Never || self.finished.contains(call.callee) => false,
+            _ if size <= TINY + args.len().min(TINY) => true,
+            Round::TinyOnly => false,
+            _ if self.goal == Goal::Library => is_always || size <= 2 * SMALL && (reveals || !call.is_cold),
+            _ if grown > HUGE.max(size + MODEST) => false,
+            Round::PrivateAddresses => reveals && !call.is_cold,
+            _ if waits(callee)
+                && !self.summaries.variants.contains(call.callee)
+                && passes_table(caller, self.context, call.inst) =>
+            {
+                true
+            }
+            _ if call.is_cold => reveals && size <= MODEST,
+            _ if self.summaries.calls[call.callee] == 1 => true,
+            _ if !is_best => size <= if reveals || is_always { MODEST } else { SMALL },
+            _ if reveals || is_always => size <= LARGE || call.depth > 0 && grown <= GROWN_IN_LOOPS,
+            _ => size <= MODEST || size <= LARGE && grown <= GROWN,
         }
     }
-}
-
-/// Whether a callee would gain from seeing this argument: a private variable, an image or table, or a pointer's space.
-fn is_revealing(caller: &Function, arg: Value) -> bool {
-    let space = caller[arg].ty.space();
-    matches!(space, Some(Space::Private | Space::Constant)) || caller[arg].op == Op::Cast(CastOp::Space)
 }

@@ -1,7 +1,7 @@
 //! Removes loads whose values are at hand, and stores that change nothing or are overwritten.
 
 use rustc_hash::FxHashMap;
-use weft_ir::{Block, Builder, Function, Op, Value};
+use weft_ir::{Block, Builder, Function, Op, Scope, Terminator, Value};
 
 use crate::analysis::alias::{Aliases, Location};
 use crate::analysis::effects::{Write, plain_access};
@@ -61,7 +61,8 @@ pub fn forward_memory(function: &mut Function, context: Context) -> bool {
                 }
             }
         }
-        changed |= remove_overwritten(function, &aliases, context, block);
+        changed |=
+            remove_overwritten(function, &aliases, context, block) | remove_idle_barriers(function, context, block);
     }
     if changed {
         function.resolve_aliases();
@@ -91,6 +92,26 @@ fn remove_overwritten(function: &mut Function, aliases: &Aliases, context: Conte
         true
     });
     insts.reverse();
+    function[block].insts = insts;
+    function[block].insts.len() != count
+}
+
+/// Removes the barriers of a block that have no access or other effect between them and the one before, or the start
+/// or end of the kernel.
+fn remove_idle_barriers(function: &mut Function, context: Context, block: Block) -> bool {
+    let mut insts = std::mem::take(&mut function[block].insts);
+    let (count, is_kernel) = (insts.len(), context.kernel.is_some());
+    let mut waited = (is_kernel && block == Function::ENTRY).then_some(Scope::WorkGroup);
+    insts.retain(|&value| match function[value].op {
+        Op::Barrier(scope) if Some(scope) == waited => false,
+        op => {
+            waited = if let Op::Barrier(scope) = op { Some(scope) } else { waited.filter(|_| op.is_pure()) };
+            true
+        }
+    });
+    if is_kernel && matches!(function[block].terminator, Terminator::Return(_)) {
+        insts.pop_if(|value| matches!(function[*value].op, Op::Barrier(_)));
+    }
     function[block].insts = insts;
     function[block].insts.len() != count
 }

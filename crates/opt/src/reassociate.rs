@@ -47,7 +47,7 @@ pub fn reassociate(function: &mut Function, context: Context) {
             leaves.insert_from_slice(index, &editor.function[opened].args);
         }
         let lower = leaves.iter().filter(|&&leaf| ranks.of(editor.function, leaf) < top).count();
-        if leaves.len() < 3 || lower < 2 || top.0 == Variance::Linear {
+        if leaves.len() < 3 || lower < 2 || matches!(top.0, Variance::Linear | Variance::Strided) {
             return editor.place(value);
         }
         leaves.sort_by_key(|&leaf| ranks.of(editor.function, leaf));

@@ -4,8 +4,7 @@ use smallvec::SmallVec;
 use weft_ir::cfg::Cfg;
 use weft_ir::{Block, Edge, Function, Op, SecondaryMap, Terminator, Value, eval};
 
-use crate::analysis::ranges::is_backward;
-use crate::analysis::structure::{use_counts, uses};
+use crate::analysis::structure::{is_header, use_counts, uses};
 use crate::branches::{Graph, substituted};
 
 /// Skips blocks that only test a parameter, as the results of inlined predicates do. Says whether it skipped any.
@@ -13,11 +12,10 @@ use crate::branches::{Graph, substituted};
 /// No instruction is copied. Headers are neither skipped nor given new entries, so loops stay as they are.
 pub fn thread_jumps(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
-    let is_header = |block: Block| cfg.predecessors(block).last().is_some_and(|&from| is_backward(&cfg, from, block));
     let mut graph = Graph::new(function, &cfg);
     let (mut counts, mut changed) = (None, false);
     let tests: Vec<Block> = (cfg.order()[1..].iter().copied())
-        .filter(|&block| is_test(function, block) && !is_header(block))
+        .filter(|&block| is_test(function, block) && !is_header(&cfg, block))
         .filter(|&block| {
             keeps_its_values(function, block, counts.get_or_insert_with(|| use_counts(function, cfg.order())))
         })

@@ -44,6 +44,9 @@ impl Range {
         if possible >= 0 {
             (self.min, self.max) = (self.min.max(0), self.max.min(possible));
         }
+        if self.min < self.max {
+            self.max &= !low_bits(self.trailing_zeros().min(62)) as i64;
+        }
         if self.min > self.max {
             // Only code that never runs has such a value.
             return Self::full(ty);

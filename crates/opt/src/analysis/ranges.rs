@@ -3,9 +3,10 @@
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::launch::Facts;
-use weft_ir::{BinaryOp, Block, Flags, Function, Op, SecondaryMap, Terminator, Type, Value};
+use weft_ir::{BinaryOp, Block, Flags, Function, IntCond, Op, SecondaryMap, Terminator, Type, Value};
 
 use super::range::Range;
+use super::structure::is_backward;
 
 /// A value's range holds for the work-items that reach its definition.
 ///
@@ -115,7 +116,7 @@ impl Ranges {
             && backward.iter().all(|&latch| dominators.dominates(block, latch))
             && let Terminator::Branch(condition, edges) = &function[from].terminator
         {
-            self.assume(function, *condition, edges[0].to == block, CONDITION_DEPTH);
+            self.assume(function, *condition, edges[0].to == block);
         }
         if backward.is_empty() {
             return;
@@ -174,34 +175,24 @@ impl Ranges {
                 later.zeros = first.zeros & by.zeros & !(first.zeros & by.zeros).wrapping_add(1);
             }
         }
-        if let Terminator::Branch(condition, _) = *terminator
-            && let test = &function[function.resolve(condition)]
-            && let Op::ICmp(cond) = test.op
-            && let Some(own) = test.args.iter().position(|&arg| function.resolve(arg) == next)
-        {
-            let cond = if side == 0 { cond } else { cond.negated() };
-            let limit = self.of(function, function.resolve(test.args[1 - own]));
-            later = later.given(if own == 0 { cond } else { cond.swapped() }, ty, limit);
+        if let Terminator::Branch(condition, _) = *terminator {
+            implied(function, condition, side == 0, CONDITION_DEPTH, &mut |condition, holds| {
+                for (_, cond, limit) in relations(function, condition, holds).filter(|&(value, ..)| value == next) {
+                    later = later.given(cond, ty, self.of(function, limit));
+                }
+            });
         }
         Some(first.union(later))
     }
 
-    fn assume(&mut self, function: &Function, condition: Value, holds: bool, depth: u32) {
-        let inst = &function[condition];
-        self.narrow(function, condition, Range::exactly(inst.ty, holds.into()));
-        match (inst.op, &inst.args[..]) {
-            (Op::ICmp(cond), &[a, b]) if function[a].ty.is_int() => {
-                let (cond, ty) = (if holds { cond } else { cond.negated() }, function[a].ty);
-                let (left, right) = (self.of(function, a), self.of(function, b));
-                self.narrow(function, a, left.given(cond, ty, right));
-                self.narrow(function, b, right.given(cond.swapped(), ty, left));
+    fn assume(&mut self, function: &Function, condition: Value, holds: bool) {
+        implied(function, condition, holds, CONDITION_DEPTH, &mut |condition, holds| {
+            self.narrow(function, condition, Range::exactly(Type::BOOL, holds.into()));
+            for (value, cond, other) in relations(function, condition, holds) {
+                let range = self.of(function, value).given(cond, function[value].ty, self.of(function, other));
+                self.narrow(function, value, range);
             }
-            (Op::Binary(op), &[a, b]) if depth > 0 && op == if holds { BinaryOp::And } else { BinaryOp::Or } => {
-                self.assume(function, a, holds, depth - 1);
-                self.assume(function, b, holds, depth - 1);
-            }
-            _ => {}
-        }
+        });
     }
 
     fn narrow(&mut self, function: &Function, value: Value, range: Range) {
@@ -217,7 +208,23 @@ impl Ranges {
     }
 }
 
-/// Whether an edge closes a cycle.
-pub(crate) fn is_backward(cfg: &Cfg, from: Block, to: Block) -> bool {
-    cfg.position(from) >= cfg.position(to)
+/// Visits a condition whose truth is known, and those of its parts whose truth follows.
+fn implied(function: &Function, condition: Value, holds: bool, depth: u32, visit: &mut impl FnMut(Value, bool)) {
+    let condition = function.resolve(condition);
+    visit(condition, holds);
+    if depth > 0 && function[condition].op == Op::Binary(if holds { BinaryOp::And } else { BinaryOp::Or }) {
+        function[condition].args.iter().for_each(|&part| implied(function, part, holds, depth - 1, visit));
+    }
+}
+
+/// What a comparison of integers says of each operand, in relation to the other.
+fn relations(function: &Function, condition: Value, holds: bool) -> impl Iterator<Item = (Value, IntCond, Value)> {
+    let both = match (function[condition].op, &function[condition].args[..]) {
+        (Op::ICmp(cond), &[a, b]) if function[a].ty.is_int() => {
+            let (cond, a, b) = (if holds { cond } else { cond.negated() }, function.resolve(a), function.resolve(b));
+            Some([(a, cond, b), (b, cond.swapped(), a)])
+        }
+        _ => None,
+    };
+    both.into_iter().flatten()
 }

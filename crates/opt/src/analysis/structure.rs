@@ -37,6 +37,14 @@ impl Structure {
         self.dominators.parent(self.loops.all[id].header).expect("no edge leads to the entry")
     }
 
+    /// The first and the next value of `param`, if it is a parameter of a canonical loop's header.
+    pub fn steps(&self, function: &Function, id: LoopId, param: Value) -> Option<[Value; 2]> {
+        let data = &self.loops.all[id];
+        let index = function[data.header].params.iter().position(|&other| other == param)?;
+        let from = |block: Block| incoming(function, &[block], data.header, index).next();
+        Some([from(self.preheader(id))?, from(data.latches[0])?])
+    }
+
     /// The source and target of each edge that leaves a loop.
     pub fn exits(&self, function: &Function, id: LoopId) -> SmallVec<[(Block, Block); 4]> {
         let blocks = self.loops.all[id].blocks.iter();
@@ -93,4 +101,14 @@ pub fn incoming<'f>(
 /// The instructions and branches of these blocks.
 pub fn size(function: &Function, blocks: &[Block]) -> usize {
     blocks.iter().map(|&block| function[block].insts.len() + function[block].terminator.edges().len() / 2).sum()
+}
+
+/// Whether an edge that closes a cycle leads to `block`.
+pub(crate) fn is_header(cfg: &Cfg, block: Block) -> bool {
+    cfg.predecessors(block).last().is_some_and(|&from| is_backward(cfg, from, block))
+}
+
+/// Whether an edge closes a cycle.
+pub(crate) fn is_backward(cfg: &Cfg, from: Block, to: Block) -> bool {
+    cfg.position(from) >= cfg.position(to)
 }

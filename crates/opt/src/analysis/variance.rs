@@ -3,8 +3,9 @@
 use weft_ir::cfg::Cfg;
 use weft_ir::{BinaryOp, Block, CastOp, Function, Op, Query, SecondaryMap, Terminator, Value};
 
-use super::ranges::is_backward;
+use super::structure::{is_backward, is_header};
 use crate::context::Context;
+use crate::simplify::editor::scaled;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Variance {
@@ -13,8 +14,10 @@ pub enum Variance {
     Uniform,
     /// The same for work-items that differ in dimension 0 only.
     Row,
-    /// Changes by equal steps along dimension 0.
+    /// Changes by constant steps along dimension 0.
     Linear,
+    /// Changes by equal steps, whose size is not known yet.
+    Strided,
     Varying,
 }
 
@@ -35,11 +38,9 @@ impl Variances {
                 let parted = all.parting(function, cfg, block);
                 for edge in function[block].terminator.edges() {
                     let is_back = is_backward(cfg, block, edge.to);
-                    let is_header =
-                        cfg.predecessors(edge.to).last().is_some_and(|&from| is_backward(cfg, from, edge.to));
+                    let parted = if is_header(cfg, edge.to) { Variance::Uniform } else { parted };
                     for (&param, &arg) in function[edge.to].params.iter().zip(&edge.args) {
-                        let raised =
-                            all.of(param).max(all.of(arg)).max(if is_header { Variance::Uniform } else { parted });
+                        let raised = all.of(param).max(all.of(arg)).max(parted);
                         again |= std::mem::replace(&mut all.0[param], raised) != raised && is_back;
                     }
                 }
@@ -75,10 +76,10 @@ impl Variances {
             Op::Load(_) if function[inst.args[0]].ty.space() == Some(weft_ir::Space::Private) => Variance::Varying,
             Op::Binary(BinaryOp::Add | BinaryOp::Sub) | Op::PtrAdd => highest,
             Op::Cast(CastOp::Trunc | CastOp::SExt | CastOp::ZExt) => highest,
-            Op::Binary(BinaryOp::Mul) if is_steady(0) || is_steady(1) => highest,
-            Op::Binary(BinaryOp::Shl) if is_steady(1) => highest,
-            _ if highest == Variance::Linear => Variance::Varying,
-            _ => highest,
+            _ if highest < Variance::Linear || scaled(function, value).is_some() => highest,
+            Op::Binary(BinaryOp::Mul) if is_steady(0) || is_steady(1) => highest.max(Variance::Strided),
+            Op::Binary(BinaryOp::Shl) if is_steady(1) => highest.max(Variance::Strided),
+            _ => Variance::Varying,
         }
     }
 }

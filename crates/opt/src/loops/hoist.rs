@@ -1,7 +1,7 @@
 //! Moves what is the same in every iteration out of loops.
 
 use weft_ir::loops::LoopId;
-use weft_ir::{Block, Function, Op, Value};
+use weft_ir::{Block, EntitySet, Function, Op, Space, Value};
 
 use crate::analysis::alias::Aliases;
 use crate::analysis::effects::{Write, plain_access};
@@ -46,6 +46,35 @@ pub fn hoist(function: &mut Function, structure: &Structure, aliases: Option<&Al
         }
     }
     changed
+}
+
+/// Moves loads from images' descriptors and by-value arguments to the entry, with what is computed from them alone.
+///
+/// Each inlined use of an image brings its own, and there they become one. Says whether any moved.
+pub fn hoist_arguments(function: &mut Function, context: Context) -> bool {
+    let mut hoisted = EntitySet::new();
+    hoisted
+        .extend(function.params().iter().copied().filter(|&param| function[param].ty.space() == Some(Space::Constant)));
+    if hoisted.is_empty() || context.kernel.is_none() {
+        return false;
+    }
+    let (count, blocks) = (function[Function::ENTRY].insts.len(), weft_ir::cfg::reverse_postorder(function));
+    for block in blocks {
+        let mut insts = std::mem::take(&mut function[block].insts);
+        insts.retain(|&value| {
+            let args = &function[value].args;
+            let moves = args.iter().any(|&arg| hoisted.contains(arg))
+                && args.iter().all(|&arg| hoisted.contains(arg) || function[arg].op.is_constant())
+                && context.can_speculate(function, value);
+            if moves {
+                hoisted.insert(value);
+                function[Function::ENTRY].insts.push(value);
+            }
+            !moves
+        });
+        function[block].insts.extend(insts);
+    }
+    function[Function::ENTRY].insts.len() > count
 }
 
 pub fn is_invariant(structure: &Structure, homes: &Homes, id: LoopId, value: Value) -> bool {

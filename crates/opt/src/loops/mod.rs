@@ -2,6 +2,7 @@
 
 pub mod canonical;
 pub mod hoist;
+pub mod partial;
 pub mod promote;
 pub mod reducible;
 pub mod rotate;

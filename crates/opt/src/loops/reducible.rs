@@ -5,7 +5,7 @@ use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::{Args, Block, Builder, Edge, EntitySet, Function, Terminator, Type};
 
-use crate::analysis::ranges::is_backward;
+use crate::analysis::structure::is_backward;
 use crate::edit::edges_to;
 
 /// Gives every loop a single entry, so that the vectoriser can keep one mask for it. Says whether any needed it.

@@ -54,12 +54,8 @@ impl Counter<'_> {
         best
     }
 
-    /// The first and the next value of a parameter of the header.
     fn steps(&self, param: Value) -> Option<[Value; 2]> {
-        let data = &self.structure.loops.all[self.id];
-        let index = self.function[data.header].params.iter().position(|&other| other == param)?;
-        let from = |block: Block| self.function[block].terminator.edges().iter().find(|edge| edge.to == data.header);
-        Some([from(self.structure.preheader(self.id))?.args[index], from(data.latches[0])?.args[index]])
+        self.structure.steps(self.function, self.id, param)
     }
 
     /// Adds the loop's integer instructions that `value` depends on to `slice`, operands first, and the header's

@@ -10,7 +10,7 @@ use crate::analysis::ranges::Ranges;
 use crate::analysis::structure::{Homes, Structure, homes, size};
 use crate::context::Context;
 use crate::copy::{Copier, Region};
-use crate::pipeline::Goal;
+use crate::driver::Goal;
 use crate::simplify::editor::Editor;
 use crate::slots::indexing::MOST_PLACES;
 use crate::slots::uses::slot_uses;

@@ -60,6 +60,15 @@ impl Editor<'_> {
                 }
             }
         }
+        if is_equality
+            && let (Some((extension, p)), Some((other, q))) = (self.as_extension(a), self.as_extension(b))
+            && extension == other
+            && self.ty(p).is_bool()
+            && self.ty(q).is_bool()
+        {
+            let differ = self.binary(BinaryOp::Xor, p, q);
+            return Some(if cond == Ne { differ } else { self.not(differ) });
+        }
         let (extension, [a, b]) = self.narrow_pair(a, b)?;
         Some(self.icmp(if extension == CastOp::ZExt { unsigned(cond) } else { cond }, a, b))
     }

@@ -173,7 +173,8 @@ impl<'a> Editor<'a> {
         }
         match node.op {
             Op::Binary(op) if op.is_float() => self.float_binary(op, node),
-            Op::Binary(op) => self.integer_binary(op, node),
+            Op::Binary(op) => self.global_id(node).or_else(|| self.integer_binary(op, node)),
+            Op::Query(..) => self.global_id(node),
             Op::Unary(op) => self.unary(op, a),
             Op::Fma => self.fma(node),
             Op::ICmp(cond) => self.compare(cond, node),

@@ -6,6 +6,7 @@ mod casts;
 mod compare;
 pub mod editor;
 mod float;
+mod ids;
 mod pointers;
 mod select;
 mod vectors;
@@ -15,8 +16,8 @@ use weft_ir::dominators::Dominators;
 use weft_ir::{Block, BlockData, EntitySet, Function, Op, SecondaryMap, Terminator, Value};
 
 use self::editor::Editor;
-use crate::analysis::ranges::{dominator_order, is_backward};
-use crate::analysis::structure::incoming;
+use crate::analysis::ranges::dominator_order;
+use crate::analysis::structure::{incoming, is_backward};
 use crate::branches::simplify_branches;
 use crate::context::Context;
 use crate::dead_code::remove_dead_code;

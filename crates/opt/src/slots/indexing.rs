@@ -2,12 +2,14 @@
 
 use rustc_hash::FxHashMap;
 use weft_ir::cfg::Cfg;
-use weft_ir::{BinaryOp, Builder, CastOp, Function, IntCond, Memory, Slot, Type, Value};
+use weft_ir::{BinaryOp, Builder, CastOp, EntitySet, Function, IntCond, Memory, Op, Slot, Type, Value};
 
 use super::uses::{Access, slot_uses};
 use crate::analysis::ranges::Ranges;
+use crate::analysis::structure::{Homes, homes, incoming};
 use crate::analysis::variance::{Variance, Variances};
 use crate::context::Context;
+use crate::edit::interpose;
 use crate::simplify::editor::scaled;
 
 /// The most places that one access may choose among.
@@ -59,12 +61,25 @@ pub fn expand_indices(function: &mut Function, context: Context) -> bool {
             chosen.extend(choices.into_iter().map(|choice| (choice.access.inst, choice)));
         }
     }
+    let mut early: Vec<&Choice> = chosen.values().filter(|choice| choice.access.leads_block).collect();
+    early.sort_unstable_by_key(|choice| choice.access.inst);
+    let mut taken = EntitySet::new();
+    early.retain(|choice| taken.insert(choice.access.block));
+    let homes = homes(function, cfg.order());
+    let mut moved = EntitySet::new();
+    moved.extend(
+        early
+            .into_iter()
+            .filter(|choice| store_on_edges(function, &cfg, &homes, choice))
+            .map(|choice| choice.access.inst),
+    );
     let mut blocks: Vec<_> = chosen.values().map(|choice| choice.access.block).collect();
     blocks.sort_unstable();
     blocks.dedup();
     for &block in &blocks {
         for value in std::mem::take(&mut function[block].insts) {
             match chosen.get(&value) {
+                Some(_) if moved.contains(value) => {}
                 Some(choice) => expand(&mut Builder { span: function[value].span, function, block }, choice),
                 None => function[block].insts.push(value),
             }
@@ -97,6 +112,29 @@ fn choice(function: &Function, ranges: &Ranges, slot: Slot, access: Access) -> O
     let first = (low.max(-access.offset).checked_add(stride - 1)?).div_euclid(stride);
     let last = high.min(room.checked_sub(access.offset)?).div_euclid(stride);
     (0..MOST_PLACES).contains(&last.checked_sub(first)?).then_some(Choice { slot, access, terms, stride, first, last })
+}
+
+/// Copies a store whose index is a constant on each edge into its block to those edges. Says whether it could.
+///
+/// Such stores follow an unrolled search, and each edge then changes one element without any comparison.
+fn store_on_edges(function: &mut Function, cfg: &Cfg, homes: &Homes, choice: &Choice) -> bool {
+    let Access { block, inst, offset, .. } = choice.access;
+    let (&[(term, _)], &[_, stored]) = (&choice.terms[..], &function[inst].args[..]) else { return false };
+    let index = if function[term].op == Op::Cast(CastOp::SExt) { function[term].args[0] } else { term };
+    let Some(nth) = function[block].params.iter().position(|&param| param == index) else { return false };
+    let sources = cfg.predecessors(block);
+    let places: Option<Vec<u64>> = incoming(function, sources, block, nth).map(|arg| function.as_const(arg)).collect();
+    let Some(places) = places.filter(|places| places.len() == sources.len() && homes[stored] != block) else {
+        return false;
+    };
+    for (&from, bits) in sources.iter().zip(places) {
+        let place = function[index].ty.signed(bits).wrapping_mul(choice.stride).wrapping_add(offset);
+        let (between, base) = (interpose(function, &[from], block), function.slot_address(choice.slot));
+        let mut builder = Builder { span: function[inst].span, function, block: between };
+        let pointer = builder.ptr_offset(base, place);
+        builder.store(pointer, stored, Memory::aligned(1));
+    }
+    true
 }
 
 fn expand(builder: &mut Builder, choice: &Choice) {

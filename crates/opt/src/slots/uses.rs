@@ -12,6 +12,8 @@ pub struct Access {
     pub offset: i64,
     /// The place has a variable part too.
     pub is_indexed: bool,
+    /// No other access to the slot comes before it in its block.
+    pub leads_block: bool,
 }
 
 #[derive(Clone, Default)]
@@ -47,7 +49,8 @@ pub fn slot_uses(function: &Function, blocks: &[Block]) -> SecondaryMap<Slot, Us
                     Op::Load(memory) | Op::Store(memory) if index == 0 && !memory.volatile => {
                         let ty = if inst.ty.is_void() { function[inst.args[1]].ty } else { inst.ty };
                         uses[slot].escapes |= ty.is_vector();
-                        uses[slot].accesses.push(Access { block, inst: value, ty, offset, is_indexed });
+                        let leads_block = uses[slot].accesses.last().is_none_or(|last| last.block != block);
+                        uses[slot].accesses.push(Access { block, inst: value, ty, offset, is_indexed, leads_block });
                     }
                     _ => uses[slot].escapes = true,
                 }

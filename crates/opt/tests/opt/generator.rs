@@ -4,8 +4,9 @@ use fastrand::Rng;
 use strum::IntoEnumIterator;
 use weft_ir::variables::{Variable, Variables};
 use weft_ir::{
-    AtomicOp, BinaryOp, Block, Builder, CastOp, Flags, FloatCond, FuncId, Function, IntCond, Kernel, KernelParam,
-    Linkage, Memory, Module, Op, Ordering, ParamKind, Query, Scope, Space, Sync, Type, UnaryOp, Value,
+    AtomicOp, BinaryOp, Block, Builder, CastOp, Flags, FloatCond, FuncId, Function, Global, GlobalId, Inlining,
+    IntCond, Kernel, KernelParam, Linkage, Memory, Module, Op, Ordering, ParamKind, Query, Scope, Space, Sync, Type,
+    UnaryOp, Value,
 };
 
 /// The bytes of each buffer that belong to one work-item.
@@ -13,14 +14,24 @@ pub const SHARE: i64 = 128;
 const SLOT_SIZE: i64 = 32;
 const INTEGERS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I32, Type::I64];
 const GENERIC: Type = Type::ptr(Space::Generic);
-const HELPER_PARAMS: [Type; 4] = [GENERIC, GENERIC, Type::I32, Type::I64];
+const HELPER_PARAMS: [Type; 5] = [GENERIC, GENERIC, Type::I32, Type::I64, Type::ptr(Space::Constant)];
 
 /// A module whose kernel takes two buffers, an `i32` and an `i64`.
 pub fn module(seed: u64) -> Module {
     let (mut rng, mut module) = (Rng::with_seed(seed), Module::default());
-    for index in 0..rng.usize(0..3) {
+    module.globals.push(Global {
+        name: "table".into(),
+        linkage: Linkage::Internal,
+        space: Space::Constant,
+        size: 2 * SLOT_SIZE as u64,
+        align: 8,
+        data: (0..SLOT_SIZE + 8).map(|_| rng.u8(..)).collect(),
+        relocations: Vec::new(),
+    });
+    for index in 0..rng.usize(0..4) {
         let mut helper = Function::new(format!("helper{index}"), Linkage::Internal, &HELPER_PARAMS, &[Type::I32]);
         Generator::fill(&mut helper, &mut rng, index);
+        helper.inlining = if rng.bool() { Inlining::Never } else { Inlining::Free };
         module.functions.push(helper);
     }
     let kinds =
@@ -46,6 +57,7 @@ struct Generator<'a> {
     /// Each has at least `SLOT_SIZE` bytes.
     objects: Vec<Value>,
     cursor: Variable,
+    table: Value,
     exits: Vec<Block>,
     helpers: usize,
 }
@@ -55,9 +67,11 @@ impl<'a> Generator<'a> {
         let (params, is_kernel) = (function.params().to_vec(), function.returns.is_empty());
         let mut variables = Variables::default();
         let cursor = variables.declare(function.undef(GENERIC));
-        let builder = Builder::new(function, Function::ENTRY);
+        let mut builder = Builder::new(function, Function::ENTRY);
+        let table = params.get(4).copied().unwrap_or(builder.global(GlobalId::default(), Space::Constant));
         let (assignable, counters, recent, objects, exits) = Default::default();
-        let mut this = Self { builder, rng, variables, assignable, counters, recent, objects, cursor, exits, helpers };
+        let mut this =
+            Self { builder, rng, variables, assignable, counters, recent, objects, cursor, table, exits, helpers };
         let id = this.builder.query(Query::GlobalId, 0);
         let own = this.builder.binary_with(BinaryOp::Mul, id, if is_kernel { SHARE } else { 0 });
         this.objects = params[..2].iter().map(|&buffer| this.builder.ptr_add(buffer, own)).collect();
@@ -87,6 +101,10 @@ impl<'a> Generator<'a> {
             this.builder.ret(&[]);
         }
         this.variables.finish(this.builder.function);
+    }
+
+    fn is_kernel(&self) -> bool {
+        self.builder.function.returns.is_empty()
     }
 
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
@@ -208,7 +226,8 @@ impl<'a> Generator<'a> {
                 self.builder.select(is_number, bits, zero)
             }
             _ => {
-                let pointer = self.address(ty, depth);
+                let base = if self.rng.u32(0..6) == 0 { self.table } else { self.base() };
+                let pointer = self.address(base, ty, depth);
                 self.builder.load(ty, pointer, Memory::aligned(1))
             }
         }
@@ -282,19 +301,34 @@ impl<'a> Generator<'a> {
         self.write(self.cursor, generic);
     }
 
-    fn address(&mut self, ty: Type, depth: u32) -> Value {
-        let bytes = i64::from(ty.bytes());
-        let base = match self.rng.u32(0..24) {
+    fn base(&mut self) -> Value {
+        match self.rng.u32(0..24) {
             0 => self.read(self.cursor),
             1 => {
                 let condition = self.condition(0);
                 self.builder.select(condition, self.objects[2], self.objects[3])
             }
             _ => self.object(),
-        };
+        }
+    }
+
+    fn address(&mut self, base: Value, ty: Type, depth: u32) -> Value {
+        let bytes = i64::from(ty.bytes());
         if self.rng.u32(0..4) != 0 {
             let step = if self.rng.u32(0..8) == 0 { 1 } else { bytes };
             return self.builder.ptr_offset(base, step * self.rng.i64(0..3));
+        }
+        if let Some(&counter) = self.counters.last()
+            && self.objects[..2].contains(&base)
+            && self.is_kernel()
+            && self.rng.bool()
+        {
+            // Counters stay between -16 and 16.
+            let now = self.read(counter);
+            let index = self.builder.binary_with(BinaryOp::Add, now, 16);
+            let wide = self.builder.resize(index, Type::I64, true);
+            let offset = self.builder.binary_with(BinaryOp::Mul, wide, bytes.min(3));
+            return self.builder.ptr_add(base, offset);
         }
         // The index is small, but is reached through a sum that may wrap.
         let (any, detour) = (self.integer(Type::I32, depth), self.operand(Type::I32, 0));
@@ -319,15 +353,16 @@ impl<'a> Generator<'a> {
         let size = self.rng.u32(0..4);
         match self.rng.u32(0..if depth == 0 { 12 } else { 22 }) {
             0..3 => {
-                let (pointer, value) = (self.address(ty, 1), self.integer(ty, size));
+                let base = self.base();
+                let (pointer, value) = (self.address(base, ty, 1), self.integer(ty, size));
                 self.builder.store(pointer, value, Memory::aligned(1));
             }
-            3 if self.helpers > 0 => {
+            3 | 7 if self.helpers > 0 => {
                 let [p, q] = [(); 2].map(|()| {
                     let object = self.object();
                     self.builder.cast(CastOp::Space, object, GENERIC)
                 });
-                let args = [p, q, self.operand(Type::I32, 1), self.operand(Type::I64, 1)];
+                let args = [p, q, self.integer(Type::I32, 1), self.leaf(Type::I64), self.table];
                 let result =
                     self.builder.call(FuncId::from_u32(self.rng.u32(..self.helpers as u32)), &args, &[Type::I32])[0];
                 let result = self.builder.resize(result, ty, true);
