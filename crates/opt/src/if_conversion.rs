@@ -3,6 +3,7 @@
 use weft_ir::cfg::Cfg;
 use weft_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Terminator, UnaryOp, Value};
 
+use crate::analysis::equality::are_equal;
 use crate::analysis::structure::is_backward;
 use crate::analysis::variance::{Variance, Variances};
 use crate::branches::{Graph, select_edge};
@@ -51,14 +52,36 @@ struct Converter<'a> {
 
 impl Converter<'_> {
     /// Whether `edge` leads to a block of its own whose instructions could as well run before the branch.
-    fn is_cheap(&self, edge: &Edge, budget: u32) -> bool {
+    ///
+    /// A load may if one of the blocks in `certain`, which run when this one does not, accesses the same place.
+    fn is_cheap(&self, edge: &Edge, budget: u32, certain: &[Block]) -> bool {
         let (function, data) = (&*self.function, &self.function[edge.to]);
         let budget = if data.cold { UNIFORM_BUDGET } else { budget };
         self.graph.entries(edge.to) == 1
             && data.params.is_empty()
             && data.insts.len() <= budget as usize
-            && data.insts.iter().all(|&value| self.context.can_speculate(function, value))
+            && data
+                .insts
+                .iter()
+                .all(|&value| self.context.can_speculate(function, value) || self.is_repeated(value, certain))
             && data.insts.iter().map(|&value| cost(function[value].op)).sum::<u32>() <= budget
+    }
+
+    fn is_repeated(&self, load: Value, blocks: &[Block]) -> bool {
+        /// The instructions that are searched at each end of a block.
+        const WINDOW: usize = 32;
+        let (function, load) = (&*self.function, &self.function[load]);
+        let covers = |&other: &Value| {
+            let other = &function[other];
+            let size = other.args.get(1).map_or(other.ty, |&stored| function[stored].ty).bytes();
+            matches!((load.op, other.op), (Op::Load(own), Op::Load(memory) | Op::Store(memory)) if !own.volatile && own.align <= memory.align)
+                && size >= load.ty.bytes()
+                && are_equal(function, load.args[0], other.args[0])
+        };
+        let ends = |block: &Block| {
+            function[*block].insts.iter().take(WINDOW).chain(function[*block].insts.iter().rev().take(WINDOW))
+        };
+        matches!(load.op, Op::Load(_)) && blocks.iter().flat_map(ends).any(covers)
     }
 
     fn speculate(&mut self, block: Block, arm: Block) {
@@ -68,11 +91,11 @@ impl Converter<'_> {
 
     fn flatten(&mut self, block: Block, budget: u32) -> bool {
         let Terminator::Branch(condition, edges) = self.function[block].terminator.clone() else { return false };
-        let past = |edge: &Edge| match &self.function[edge.to].terminator {
-            Terminator::Jump(onward) if self.is_cheap(edge, budget) => onward.clone(),
+        let past = |edge: &Edge, other: &Edge| match &self.function[edge.to].terminator {
+            Terminator::Jump(onward) if self.is_cheap(edge, budget, &[block, other.to, onward.to]) => onward.clone(),
             _ => edge.clone(),
         };
-        let arms = [past(&edges[0]), past(&edges[1])];
+        let arms = [past(&edges[0], &edges[1]), past(&edges[1], &edges[0])];
         if arms[0].to != arms[1].to {
             return false;
         }
@@ -95,7 +118,7 @@ impl Converter<'_> {
             let Some(same) = onward.iter().position(|edge| edge.to == shared.to) else { continue };
             let differing = shared.args.iter().zip(&onward[same].args).filter(|(a, b)| a != b).count() as u32;
             let is_latch = is_backward(self.cfg, inner.to, onward[1 - same].to);
-            if is_latch || !budget.checked_sub(differing).is_some_and(|budget| self.is_cheap(inner, budget)) {
+            if is_latch || !budget.checked_sub(differing).is_some_and(|budget| self.is_cheap(inner, budget, &[block])) {
                 continue;
             }
             self.speculate(block, inner.to);

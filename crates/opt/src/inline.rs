@@ -22,7 +22,7 @@ const MODEST: usize = 96;
 const LARGE: usize = 600;
 const GROWN: usize = 5000;
 /// The size up to which a caller grows for calls in loops that pass its variables.
-const GROWN_IN_LOOPS: usize = 10_000;
+const GROWN_IN_LOOPS: usize = 16_000;
 /// A caller of this size takes in only what must be inlined.
 const HUGE: usize = 24_000;
 

@@ -16,12 +16,14 @@ mod if_conversion;
 mod inline;
 mod loops;
 mod memory;
+mod narrowing;
 mod pipeline;
 mod reassociate;
 mod simplify;
 mod slots;
 mod spaces;
 mod specialise;
+mod store_merging;
 mod threading;
 mod variants;
 

@@ -2,7 +2,7 @@
 
 use weft_ir::cfg::{Cfg, reverse_postorder};
 use weft_ir::launch::Facts;
-use weft_ir::{EntitySet, FuncId, Function, Linkage, Module, PrimaryMap};
+use weft_ir::{EntitySet, FuncId, Function, Linkage, Module, PrimaryMap, Type};
 
 use crate::addresses::{canonicalise_addresses, localise_offsets};
 use crate::analysis::alias::Aliases;
@@ -17,15 +17,18 @@ use crate::loops::canonical::shape_loops;
 use crate::loops::hoist::{hoist, hoist_arguments};
 use crate::loops::partial::unroll_walks;
 use crate::loops::promote::promote;
+use crate::loops::rebase::rebase_loops;
 use crate::loops::reducible::make_reducible;
 use crate::loops::rotate::rotate_loops;
 use crate::loops::unroll::unroll_loops;
 use crate::memory::forward_memory;
+use crate::narrowing::narrow_arithmetic;
 use crate::reassociate::reassociate;
 use crate::simplify::simplify;
 use crate::slots::indexing::expand_indices;
 use crate::slots::split::split_slots;
 use crate::spaces::resolve_spaces;
+use crate::store_merging::merge_stores;
 use crate::threading::thread_jumps;
 
 /// How much time to spend.
@@ -135,6 +138,11 @@ impl Driver<'_, '_> {
         const ROUNDS: usize = 8;
         let goal = self.goal;
         self.flatten(id);
+        if goal == Goal::Best && has_loops(&self.module.functions[id]) {
+            self.attempt("rotate", id, rotate_loops);
+            self.run("rebase", id, rebase_loops);
+            self.simplify(id);
+        }
         let mut rounds = 0;
         while rounds < ROUNDS
             && has_loops(&self.module.functions[id])
@@ -178,6 +186,19 @@ impl Driver<'_, '_> {
         }
     }
 
+    /// Fewer accesses let branches go, which brings more accesses together.
+    fn thin_out_accesses(&mut self, id: FuncId) {
+        const ROUNDS: usize = 4;
+        for round in 1..=ROUNDS {
+            let forwarded = self.attempt("forward-memory", id, forward_memory) && self.goal == Goal::Best;
+            if round == ROUNDS || !self.attempt("merge-stores", id, |function, _| merge_stores(function)) && !forwarded
+            {
+                break;
+            }
+            self.flatten(id);
+        }
+    }
+
     /// The passes for a function that will be compiled.
     pub(crate) fn finish(&mut self, id: FuncId) {
         if !self.finished.insert(id) {
@@ -189,19 +210,18 @@ impl Driver<'_, '_> {
         self.settle_calls(id);
         let (is_best, has_loops) = (self.goal == Goal::Best, has_loops(&self.module.functions[id]));
         if is_best && has_loops {
-            self.run("rotate", id, rotate_loops);
-            self.simplify(id);
             self.run("hoist", id, |function, context| move_out_of_loops(function, context, true));
             self.run("unroll-walks", id, unroll_walks);
             self.simplify(id);
         }
         // Shared bases tell accesses apart, so this comes before the passes over memory.
         self.run("canonicalise-addresses", id, canonicalise_addresses);
-        if self.attempt("forward-memory", id, forward_memory) && is_best {
-            self.flatten(id);
-        }
+        self.thin_out_accesses(id);
         if is_best {
             self.run("reassociate", id, reassociate);
+            for narrow in [Type::I16, Type::I8] {
+                self.attempt("narrow", id, |function, context| narrow_arithmetic(function, context, narrow));
+            }
         }
         if has_loops {
             self.run("hoist", id, |function, context| move_out_of_loops(function, context, is_best));

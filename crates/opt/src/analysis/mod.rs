@@ -2,6 +2,7 @@
 
 pub mod alias;
 pub(crate) mod effects;
+pub(crate) mod equality;
 pub(crate) mod flow;
 pub mod range;
 pub mod ranges;

@@ -4,6 +4,7 @@ pub mod canonical;
 pub mod hoist;
 pub mod partial;
 pub mod promote;
+pub mod rebase;
 pub mod reducible;
 pub mod rotate;
 mod trips;

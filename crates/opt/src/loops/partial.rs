@@ -1,10 +1,11 @@
 //! Partly unrolls loops in which each work-item walks along memory of its own.
 
 use weft_ir::loops::LoopId;
-use weft_ir::{Args, BinaryOp, Block, CastOp, Edge, Function, IntCond, Op, Query, Space, Terminator, Value};
+use weft_ir::{Args, BinaryOp, Block, CastOp, Edge, Function, IntCond, Op, Query, Space, Terminator, Type, Value};
 
 use super::canonical::canonicalise_loops;
 use super::hoist::is_invariant;
+use super::trips::Repeat;
 use crate::analysis::structure::{Homes, Structure, homes, size};
 use crate::analysis::variance::{Variance, Variances};
 use crate::context::Context;
@@ -17,15 +18,10 @@ const LARGEST_UNROLLED: usize = 400;
 /// The most instructions that an address is followed through.
 const FUEL: u32 = 64;
 
-/// A rotated loop that repeats while `counter + step` stands in the relation `cond` to `limit`.
 struct Plan {
     id: LoopId,
-    counter: Value,
+    repeat: Repeat,
     step: i64,
-    cond: IntCond,
-    limit: Value,
-    /// The latch's edge that repeats.
-    side: usize,
     copies: i64,
 }
 
@@ -53,21 +49,13 @@ struct Survey<'a> {
 impl Survey<'_> {
     fn plan(&self, id: LoopId) -> Option<Plan> {
         let (function, loops) = (self.function, &self.structure.loops);
-        let (data, latch) = (&loops.all[id], loops.all[id].latches[0]);
-        let Terminator::Branch(condition, ref edges) = function[latch].terminator else { return None };
-        let (Op::ICmp(cond), &[a, b]) = (function[condition].op, &function[condition].args[..]) else { return None };
-        let side = usize::from(edges[0].to != data.header);
-        let cond = if side == 0 { cond } else { cond.negated() };
-        let is_fixed = |value| is_invariant(self.structure, self.homes, id, value);
-        let (next, cond, limit) = if is_fixed(b) { (a, cond, b) } else { (b, cond.swapped(), a) };
-        let counter = *function[next].args.first()?;
+        let (data, repeat) = (&loops.all[id], Repeat::of(function, self.structure, id)?);
+        let Repeat { counter, next, cond, limit, .. } = repeat;
         let step = self.step(id, counter).filter(|step| (1..=RUN).contains(step))?;
-        let is_counted = matches!(cond, IntCond::SLt | IntCond::ULt | IntCond::SLe | IntCond::ULe)
-            && self.structure.steps(function, id, counter)?[1] == next
-            && is_fixed(limit)
-            && function[counter].ty.is_int()
-            && function[counter].ty.bits() >= 32
-            && self.variances.of(condition) < Variance::Linear;
+        let is_counted = matches!(cond, IntCond::SLt | IntCond::ULt | IntCond::SLe | IntCond::ULe | IntCond::Ne)
+            && is_invariant(self.structure, self.homes, id, limit)
+            && matches!(function[counter].ty, Type::I32 | Type::I64)
+            && self.variances.of(next).max(self.variances.of(limit)) < Variance::Linear;
         let mut insts = data.blocks.iter().flat_map(|&block| &function[block].insts);
         let is_plain = data.blocks.iter().all(|&block| loops.innermost(block) == Some(id))
             && self.structure.exits(function, id).len() == 1
@@ -80,11 +68,8 @@ impl Survey<'_> {
         let copies = RUN / insts.find_map(|&value| self.walk(id, value))?;
         (copies as usize * size(function, &data.blocks) <= LARGEST_UNROLLED).then_some(Plan {
             id,
-            counter,
+            repeat,
             step,
-            cond,
-            limit,
-            side,
             copies,
         })
     }
@@ -143,14 +128,16 @@ fn unroll(editor: &mut Editor, structure: &Structure, plan: &Plan) {
     let old_params = function[data.header].params.clone();
     let params: Args = old_params.iter().map(|&param| function.add_param(check, function[param].ty)).collect();
     let counter =
-        params[old_params.iter().position(|&param| param == plan.counter).expect("the counter is a parameter")];
+        params[old_params.iter().position(|&param| param == plan.repeat.counter).expect("the counter is a parameter")];
     function[structure.preheader(plan.id)].terminator.edges_mut()[0].to = check;
 
     editor.block = check;
-    let (is_before, left) =
-        (editor.icmp(plan.cond, counter, plan.limit), editor.binary(BinaryOp::Sub, plan.limit, counter));
+    let (is_before, left) = (
+        editor.icmp(plan.repeat.cond, counter, plan.repeat.limit),
+        editor.binary(BinaryOp::Sub, plan.repeat.limit, counter),
+    );
     let needed = editor.int(editor.ty(left), ((plan.copies - 1) * plan.step) as u64);
-    let is_strict = matches!(plan.cond, IntCond::SLt | IntCond::ULt);
+    let is_strict = !matches!(plan.repeat.cond, IntCond::SLe | IntCond::ULe);
     let has_room = editor.icmp(if is_strict { IntCond::UGt } else { IntCond::UGe }, left, needed);
     let runs = editor.binary(BinaryOp::And, is_before, has_room);
     editor.function[check].terminator = Terminator::Branch(runs, [body.into(), Edge::new(data.header, &params)]);
@@ -158,7 +145,7 @@ fn unroll(editor: &mut Editor, structure: &Structure, plan: &Plan) {
     editor.block = body;
     let (mut copier, mut args) = (Copier::new(editor, None), params);
     for copy in 1..=plan.copies {
-        copier.forced = (copy < plan.copies).then_some((data.latches[0], plan.side));
+        copier.forced = (copy < plan.copies).then_some((data.latches[0], plan.repeat.side));
         let Some(next) = copier.copy(&region, &args) else { return };
         args = next;
     }

@@ -14,10 +14,14 @@ use crate::simplify::editor::Editor;
 /// The largest header that is worth copying.
 const LARGEST_HEADER: usize = 24;
 
-/// Copies each loop's test into its preheader, and says whether there was any to copy.
+/// Copies each loop's test into its preheader, and says whether it changed anything.
 ///
 /// The body is then certain to run once the loop is entered, so its loads and stores can move out.
 pub fn rotate_loops(function: &mut Function, context: Context) -> bool {
+    let before = Structure::new(function);
+    if before.loops.all.keys().all(|id| body_after_test(function, &before, id).is_none()) {
+        return false;
+    }
     let structure = canonicalise_loops(function);
     let chosen: Vec<(LoopId, Block)> =
         structure.loops.all.keys().filter_map(|id| Some((id, body_after_test(function, &structure, id)?))).collect();
@@ -30,7 +34,7 @@ pub fn rotate_loops(function: &mut Function, context: Context) -> bool {
         let args = editor.function[editor.block].terminator.edges()[0].args.clone();
         Copier::new(&mut editor, None).copy(&region, &args);
     }
-    !chosen.is_empty()
+    true
 }
 
 /// The block that follows the header, if the loop should rotate.

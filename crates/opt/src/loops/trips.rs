@@ -22,6 +22,31 @@ pub struct Trips {
     pub is_exact: bool,
 }
 
+/// A rotated loop that repeats while `next`, which is `counter` plus something, stands in the relation `cond` to `limit`.
+pub struct Repeat {
+    pub counter: Value,
+    pub next: Value,
+    pub cond: IntCond,
+    pub limit: Value,
+    /// The latch's edge that repeats.
+    pub side: usize,
+}
+
+impl Repeat {
+    pub fn of(function: &Function, structure: &Structure, id: LoopId) -> Option<Self> {
+        let data = &structure.loops.all[id];
+        let Terminator::Branch(test, ref edges) = function[data.latches[0]].terminator else { return None };
+        let (Op::ICmp(cond), &[a, b]) = (function[test].op, &function[test].args[..]) else { return None };
+        let side = usize::from(edges[0].to != data.header);
+        let cond = if side == 0 { cond } else { cond.negated() };
+        [(a, cond, b), (b, cond.swapped(), a)].into_iter().find_map(|(next, cond, limit)| {
+            let is_sum = matches!(function[next].op, Op::Binary(BinaryOp::Add) | Op::PtrAdd);
+            let counter = *function[next].args.first().filter(|_| is_sum)?;
+            (structure.steps(function, id, counter)?[1] == next).then_some(Self { counter, next, cond, limit, side })
+        })
+    }
+}
+
 /// A canonical loop, and what is known around it.
 pub struct Counter<'a> {
     pub function: &'a Function,

@@ -159,17 +159,19 @@ impl Planner<'_> {
                 _ => {}
             }
         }
+        // The counter and its test fold away.
+        let each = size(function, &data.blocks).saturating_sub(3).max(1);
         let is_nest = data.blocks.iter().any(|&block| loops.innermost(block) != Some(counter.id));
         let (budget, most_trips) = match () {
             () if barrier && !is_nest => (self.budget.barrier, MOST_BARRIER_TRIPS),
             () if barrier => (0, 0),
-            () if array => (self.budget.array, usize::MAX),
+            // An array that only counters index is cheap in memory, so long loops are not worth their code.
+            () if array => (self.budget.array, MOST_PLAIN_TRIPS.max(self.budget.plain / each)),
             () if is_nest || calls || self.cold.contains(data.header) => (0, 0),
             () if table => (self.budget.table, 2 * MOST_PLAIN_TRIPS),
             () => (self.budget.plain, MOST_PLAIN_TRIPS),
         };
-        // The counter and its test fold away. A loop that runs once always goes.
-        let each = size(function, &data.blocks).saturating_sub(3).max(1);
+        // A loop that runs once always goes.
         let tests_first = usize::from(data.latches[0] != data.header && function[data.header].insts.len() <= 3);
         let limit = ((budget.min(*room) / each).max(1) + tests_first).min(most_trips.max(2));
         let trips = counter.trips(limit)?;

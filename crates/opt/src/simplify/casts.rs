@@ -30,6 +30,7 @@ impl Editor<'_> {
                 Some(self.cast(SignedToFloat, narrow, to))
             }
             FloatToFloat => self.round_float(a, to),
+            Bitcast if from.is_bool() && to.is_int() && !to.is_vector() => self.mask_bits(a, to),
             Bitcast => {
                 let inner = self.as_cast(a, Bitcast)?;
                 let source = self.ty(inner);

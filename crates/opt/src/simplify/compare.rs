@@ -7,7 +7,8 @@ use super::editor::{Editor, Node};
 use crate::analysis::alias::split_offset;
 use crate::analysis::range::Range;
 
-fn unsigned(cond: IntCond) -> IntCond {
+/// The same order for operands read as unsigned.
+pub fn unsigned(cond: IntCond) -> IntCond {
     match cond {
         SLt => ULt,
         SLe => ULe,
@@ -17,7 +18,8 @@ fn unsigned(cond: IntCond) -> IntCond {
     }
 }
 
-fn signed(cond: IntCond) -> IntCond {
+/// The same order for operands read as signed.
+pub fn signed(cond: IntCond) -> IntCond {
     [SLt, SLe, SGt, SGe].into_iter().find(|&other| unsigned(other) == cond).unwrap_or(cond)
 }
 

@@ -3,7 +3,7 @@
 mod arithmetic;
 mod bits;
 mod casts;
-mod compare;
+pub mod compare;
 pub mod editor;
 mod float;
 mod ids;

@@ -69,6 +69,15 @@ impl Editor<'_> {
         Some(self.inst(Op::Splat, node.ty, &[scalar]))
     }
 
+    /// The integer whose bits are the lanes of a mask, where those are known or all alike.
+    pub(super) fn mask_bits(&mut self, mask: Value, ty: Type) -> Option<Value> {
+        if let Some(lanes) = self.lanes(mask) {
+            return Some(self.int(ty, lanes.iter().rev().fold(0, |bits, lane| bits << 1 | lane)));
+        }
+        let condition = self.uniform(mask)?;
+        Some(self.cast(CastOp::SExt, condition, ty))
+    }
+
     pub(super) fn move_lanes(&mut self, node: Node) -> Option<Value> {
         let [a, b, _] = node.args;
         match node.op {

@@ -390,7 +390,7 @@ impl<'a> Generator<'a> {
     }
 
     fn choice(&mut self, depth: u32) {
-        let [then, otherwise, join] = self.blocks();
+        let ([then, otherwise, join], same_place) = (self.blocks(), self.rng.bool().then(|| self.rng.u64(..)));
         for _ in 0..self.rng.u32(0..2) {
             let (condition, early, [next]) = (self.condition(1), self.pick(&[then, otherwise]), self.blocks());
             self.builder.branch(condition, early, next);
@@ -402,6 +402,15 @@ impl<'a> Generator<'a> {
             self.enter(arm);
             for _ in 0..self.rng.u32(0..3) {
                 self.statement(depth);
+            }
+            if let Some(seed) = same_place {
+                // One seed gives both arms the same address.
+                let own = std::mem::replace(self.rng, Rng::with_seed(seed));
+                self.recent.clear();
+                let pointer = self.address(self.objects[0], Type::I16, 1);
+                *self.rng = own;
+                let value = self.integer(Type::I16, 2);
+                self.builder.store(pointer, value, Memory::aligned(1));
             }
             self.builder.jump(join);
         }
