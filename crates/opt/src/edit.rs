@@ -2,16 +2,30 @@
 
 use weft_ir::{Args, Block, Edge, Function, Terminator, Value};
 
+use crate::analysis::structure::incoming;
+
 /// Makes the edges from `sources` to `target` lead to a new block, which jumps on to `target`.
+///
+/// The new block has parameters only for the arguments in which the edges differ.
 pub fn interpose(function: &mut Function, sources: &[Block], target: Block) -> Block {
     let between = function.add_block();
-    let params = function[target].params.clone();
-    let args: Args = params.iter().map(|&param| function.add_param(between, function[param].ty)).collect();
+    let (mut args, mut differing) = (Args::new(), Vec::new());
+    for index in 0..function[target].params.len() {
+        let given: Args = incoming(function, sources, target, index).collect();
+        if given.iter().all(|&arg| arg == given[0]) {
+            args.push(given[0]);
+        } else {
+            args.push(function.add_param(between, function[given[0]].ty));
+            differing.push(index);
+        }
+    }
     function[between].terminator = Terminator::Jump(Edge { to: target, args });
     function[between].span = function[sources[0]].span;
     function[between].cold = function[target].cold;
     for &from in sources {
-        edges_to(function, from, target).for_each(|edge| edge.to = between);
+        for edge in edges_to(function, from, target) {
+            *edge = Edge { to: between, args: differing.iter().map(|&index| edge.args[index]).collect() };
+        }
     }
     between
 }
