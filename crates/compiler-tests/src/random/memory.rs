@@ -37,6 +37,8 @@ impl Generator {
         }
         for _ in 0..self.rng.u32(1..3) {
             let (ty, slots) = (self.any_type(), self.pick(&[1, 1, 2, 3, 4, 6]));
+            // Storing a 3-vector may change its fourth element.
+            let ty = if self.portable && ty.width == 3 { Type { width: 4, ..ty } } else { ty };
             let owner = self.pick(&["id", "id", "id", "(n - 1 - id)", "((gz * w + gx) * h + gy)", "((id + 3) % n)"]);
             let interleaved = self.one_in(2);
             let index = if interleaved { format!("{owner} * {slots} + @") } else { format!("@ * n + {owner}") };
