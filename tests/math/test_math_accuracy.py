@@ -42,7 +42,7 @@ def evaluate():
 def edge_values(dtype):
     info = np.finfo(dtype)
     whole = 2.0**info.nmant
-    extremes = [info.smallest_subnormal, info.tiny, info.max]
+    extremes = [*info.smallest_subnormal * np.array([1, 2, 4]), info.tiny, info.max]
     limits = [math.log(info.max) + 0.5, *map(math.log, extremes)]
     sizes = [0, 0.5, 1, 1.5, 2, 3, math.pi, whole - 0.5, whole + 1, *limits, *extremes]
     return np.array([sign * size for size in [*sizes, np.inf, np.nan] for sign in (1, -1)]).astype(dtype)
@@ -123,6 +123,11 @@ def test_quick_forms(evaluate, function, prefix):
     inputs = inputs_for(function, np.float32, everywhere=False)
     got, want = evaluate(f"{prefix}_{function.call}", "float", inputs), reference(function, inputs)
     require(ulps(got, want) <= 8192, inputs, got, want)
+
+
+def test_half_forms_stay_in_range_for_huge_angles(evaluate):
+    angles = {"x": np.geomspace(2**16, 2**127, SAMPLES, dtype=np.float32)}
+    assert evaluate("fabs(half_sin(x)) <= 1 && fabs(half_cos(x)) <= 1 && !isnan(half_tan(x))", "float", angles).all()
 
 
 RELAXED = [

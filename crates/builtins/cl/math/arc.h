@@ -25,7 +25,7 @@ ELEMENTWISE real acos(real x) { return arc_cosine(x, false); }
 ELEMENTWISE real asinpi(real x) { return arc_sine(x, true); }
 ELEMENTWISE real acospi(real x) { return arc_cosine(x, true); }
 
-// The angle of a point in the first quadrant whose coordinates have a positive, finite sum, or just one infinity.
+// The angle of a point in the first quadrant whose coordinates have a normal sum, or just one infinity.
 static real first_quadrant_angle(real y, real x, bool in_pi) {
     bool steep = y > x;
     real small = steep ? x : y, large = steep ? y : x;
@@ -39,10 +39,11 @@ static real first_quadrant_angle(real y, real x, bool in_pi) {
 
 static real angle_of(real y, real x, bool in_pi) {
     real up = fabs(y), across = fabs(x), sum = up + across;
-    if (RARE(outside(sum, as_real((word)1), INFINITE))) {
+    if (RARE(outside(sum, SMALLEST_NORMAL, INFINITE))) {
         bool both_infinite = (up == INFINITE) & (across == INFINITE);
-        up = both_infinite ? ONE : up * 0.5f;
-        across = both_infinite | (sum == 0) ? ONE : across * 0.5f;
+        real scale = sum < 1 ? power_of_two(DENORMAL_SHIFT) : 0.5f;
+        up = both_infinite ? ONE : up * scale;
+        across = both_infinite | (sum == 0) ? ONE : across * scale;
     }
     real angle = first_quadrant_angle(up, across, in_pi);
     return copysign(has_sign(x) ? half_turn(in_pi) - angle : angle, y);

@@ -133,6 +133,14 @@ static real cos_tail(real x) {
     return HORNER2(x, -0x1.ffff8ep-2f, 0x1.5537fp-5f, -0x1.634388p-10f);
 }
 
+// tan(r) = r R(r^2), within 2.8e-08 on [0, 0.6979]
+static real tan_factor_numerator(real x) {
+    return HORNER1(x, 0x1p+0f, -0x1.889c4p-4f);
+}
+static real tan_factor_denominator(real x) {
+    return HORNER2(x, 0x1p+0f, -0x1.b77c96p-2f, 0x1.3efa46p-7f);
+}
+
 // sin(pi r) = r P(r^2), within 5.3e-09 on [0, 0.25]
 static real sinpi_factor(real x) {
     return HORNER4(x, 0x1.921fb6p+1f, -0x1.4abbc2p+2f, 0x1.4668bp+1f, -0x1.324ccap-1f, 0x1.3d994p-4f);
@@ -213,25 +221,25 @@ static constant word TWO_OVER_PI[] = {
         0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab
 };
 
-// e^r, within 4.7e-18 on [-0.3466, 0.3466]
+// e^r, within 3.3e-16 on [-0.3466, 0.3466]
 static real exp_near_zero(real x) {
-    return HORNER2(x, 0x1p+0, 0x1p+0, muladd(HORNER4(x * x, 0x1.555555555543ep-3, 0x1.11111111402b5p-7,
-        0x1.a01a00d076058p-13, 0x1.71dfbccf86fc9p-19, 0x1.acc015687af57p-26), x, HORNER4(x * x, 0x1.000000000000bp-1,
-        0x1.5555555550107p-5, 0x1.6c16c1857e752p-10, 0x1.a01996f5ece57p-16, 0x1.28aff7a1cbcf9p-22)));
+    return HORNER2(x, 0x1p+0, 0x1.0000000000012p+0, muladd(HORNER3(x * x, 0x1.555555554d7d9p-3, 0x1.1111112a9fc84p-7,
+        0x1.a01980c2a7bep-13, 0x1.72f41cf348db5p-19), x, HORNER4(x * x, 0x1.ffffffffffdd4p-2, 0x1.55555555a3a7cp-5,
+        0x1.6c16c08d47f9p-10, 0x1.a01be614d7e91p-16, 0x1.26c5a5f790582p-22)));
 }
 
-// 2^r, within 4.7e-18 on [-0.5001, 0.5001]
+// 2^r, within 3.3e-16 on [-0.5001, 0.5001]
 static real exp2_near_zero(real x) {
-    return HORNER2(x, 0x1p+0, 0x1.62e42fefa39fp-1, muladd(HORNER4(x * x, 0x1.c6b08d7049f4cp-5, 0x1.5d87fe78e2bdep-10,
-        0x1.ffcbfb592639ep-17, 0x1.b52705ffe1b5p-24, 0x1.e6ed7fd43097dp-32), x, HORNER4(x * x, 0x1.ebfbdff82c5a4p-3,
-        0x1.3b2ab6fba009fp-7, 0x1.4309130ef6d64p-13, 0x1.62bfc74a46c76p-20, 0x1.e61be64e401c6p-28)));
+    return HORNER2(x, 0x1p+0, 0x1.62e42fefa3a08p-1, muladd(HORNER3(x * x, 0x1.c6b08d703f997p-5, 0x1.5d87fe995d444p-10,
+        0x1.ffcb5dd82b417p-17, 0x1.b66daba4f7665p-24), x, HORNER4(x * x, 0x1.ebfbdff82c378p-3, 0x1.3b2ab6fbed38dp-7,
+        0x1.43091232bd309p-13, 0x1.62c1bf412c45fp-20, 0x1.e2f888acb53a7p-28)));
 }
 
-// 10^r, within 4.7e-18 on [-0.1505, 0.1505]
+// 10^r, within 3.3e-16 on [-0.1505, 0.1505]
 static real exp10_near_zero(real x) {
-    return HORNER2(x, 0x1p+0, 0x1.26bb1bbb55516p+1, muladd(HORNER4(x * x, 0x1.0470591de2bcfp+1, 0x1.1429ffd2047a6p-1,
-        0x1.16e4df38079c2p-4, 0x1.48991bb6bc027p-8, 0x1.f8e0f6120e5p-13), x, HORNER4(x * x, 0x1.53524c73cea78p+1,
-        0x1.2bd7609fd4eb5p+0, 0x1.a7ed70a21123fp-3, 0x1.41165e10ca925p-6, 0x1.2f74c8e2a646ep-10)));
+    return HORNER2(x, 0x1p+0, 0x1.26bb1bbb5552ap+1, muladd(HORNER3(x * x, 0x1.0470591ddcce5p+1, 0x1.1429ffebadc56p-1,
+        0x1.16e48963dee8dp-4, 0x1.498ea44e0e946p-8), x, HORNER4(x * x, 0x1.53524c73ce8f8p+1, 0x1.2bd760a01e596p+0,
+        0x1.a7ed6f810f57fp-3, 0x1.411826359a8d4p-6, 0x1.2d7f477cdf522p-10)));
 }
 
 // e^r - 1 = r + r^2 P(r), within 1.8e-17 on [-0.3466, 0.3466]
@@ -265,19 +273,19 @@ static real long_log_tail(real x) {
         0x1.3b2023483650cp-16, 0x1.0f6761a823fcbp-18, 0x1.0f0cb8878ac69p-20);
 }
 
-// 2 / (2 + s), within 1.1e-04 on [-0.3431, 0.3431]
+// 2 / (2 + s), within 1.3e-03 on [-0.3431, 0.3431]
 static real long_log_slope(real x) {
-    return HORNER3(x, 0x1.fff15f9960db4p-1, -0x1.fff15f9960db4p-2, 0x1.07bc2d6af79c3p-2, -0x1.07bc2d6af79c3p-3);
+    return HORNER2(x, 0x1.fffffaa49c464p-1, -0x1.05c792c804edap-1, 0x1.05c7edc5d0df4p-2);
 }
 
-// (1 - r)^(-1/2) = 1 + r P(r), within 2.4e-21 on [-0.0001726, 0.0001726]
+// (1 - r)^(-1/2) = 1 + r P(r), within 4.2e-17 on [-0.0001726, 0.0001726]
 static real fine_rsqrt_tail(real x) {
-    return HORNER3(x, 0x1.fffffffffffffp-2, 0x1.7fffffffffffep-2, 0x1.4000009d7f5c8p-2, 0x1.180000beeceb5p-2);
+    return HORNER2(x, 0x1.ffffffffffffep-2, 0x1.80000073fab78p-2, 0x1.400000b2a77fap-2);
 }
 
-// (1 - r)^(-1/2) = 1 + r P(r), within 7.5e-21 on [-0.0009766, 0.0009766]
+// (1 - r)^(-1/2) = 1 + r P(r), within 1.4e-17 on [-0.0009766, 0.0009766]
 static real coarse_rsqrt_tail(real x) {
-    return HORNER4(x, 0x1p-1, 0x1.7fffffffff9c8p-2, 0x1.3ffffffffeff5p-2, 0x1.1800141a0f5bdp-2, 0x1.f800359f17917p-3);
+    return HORNER3(x, 0x1.ffffffffffb14p-2, 0x1.7fffffffff692p-2, 0x1.400013af8d54cp-2, 0x1.180017dda0cdcp-2);
 }
 
 // (1 - r)^(-1/3), within 1.0e-07 on [-0.105, 0.105]
@@ -298,10 +306,18 @@ static real sin_tail(real x) {
         -0x1.ae5e52c67d145p-26, 0x1.5d8d7ed721866p-33);
 }
 
-// cos(r) = 1 + r^2 P(r^2), within 4.0e-20 on [0, 0.6184]
+// cos(r) = 1 + r^2 P(r^2), within 6.2e-17 on [0, 0.6184]
 static real cos_tail(real x) {
-    return HORNER6(x, -0x1p-1, 0x1.5555555555539p-5, -0x1.6c16c16c13b06p-10, 0x1.a01a019b20857p-16,
-        -0x1.27e4f722f7c51p-22, 0x1.1ee9675a2a4edp-29, -0x1.8f72907c48e8p-37);
+    return HORNER5(x, -0x1.fffffffffff95p-2, 0x1.555555554ef5cp-5, -0x1.6c16c163f55bp-10, 0x1.a019f809e10c9p-16,
+        -0x1.27df3e87e261fp-22, 0x1.1b89624ed3766p-29);
+}
+
+// tan(r) = r R(r^2), within 2.1e-17 on [0, 0.6184]
+static real tan_factor_numerator(real x) {
+    return HORNER3(x, 0x1p+0, -0x1.06b910acb69a5p-3, 0x1.6fc4011c9c35fp-9, -0x1.f629076beecf2p-18);
+}
+static real tan_factor_denominator(real x) {
+    return HORNER3(x, 0x1p+0, -0x1.d8b1ddabb0a04p-2, 0x1.7e79eb2eb4d17p-6, -0x1.b51ed2e86ff8p-13);
 }
 
 // sin(pi r) = r P(r^2), within 2.6e-19 on [0, 0.25]
@@ -319,11 +335,11 @@ static real asin_tail(real x) {
         -0x1.09d42b256d548p-6)));
 }
 
-// atan(r) = r + r^3 P(r^2), within 1.3e-18 on [0, 0.1716]
+// atan(r) = r + r^3 P(r^2), within 3.5e-17 on [0, 0.1716]
 static real atan_tail(real x) {
-    return HORNER2(x, -0x1.555555555553dp-2, 0x1.99999999957b1p-3, muladd(HORNER3(x * x, 0x1.c71c70e4c1177p-4,
-        0x1.3b1116edec542p-4, 0x1.df0e0d4628987p-5, 0x1.37c8ba796855fp-5), x, HORNER4(x * x, -0x1.24924922a9926p-3,
-        -0x1.745cf8ba65ef7p-4, -0x1.10eba11c9cfebp-4, -0x1.9ccd6bbba94d2p-5, -0x1.254f2bf40d51bp-6)));
+    return HORNER2(x, -0x1.5555555555317p-2, 0x1.9999999949576p-3, muladd(HORNER3(x * x, 0x1.c71c65cc41816p-4,
+        0x1.3afc30e6de3d3p-4, 0x1.d25359c18bc32p-5, 0x1.5c44e2d1aa318p-6), x, HORNER3(x * x, -0x1.24924905730f7p-3,
+        -0x1.745bc2e0800f7p-4, -0x1.1005078d3c6a4p-4, -0x1.6513746572ccap-5)));
 }
 
 // erf(x) = x R(x^2), within 4.5e-17 on [0, 36]

@@ -152,9 +152,9 @@ def fits(form: Format) -> list[Fit]:
 
     # fmt: off
     return [
-        exponential("exp_near_zero", mp.e, pick(5, 11), "e"),
-        exponential("exp2_near_zero", mpf(2), pick(5, 11), "2"),
-        exponential("exp10_near_zero", mpf(10), pick(6, 11), "10"),
+        exponential("exp_near_zero", mp.e, pick(5, 10), "e"),
+        exponential("exp2_near_zero", mpf(2), pick(5, 10), "2"),
+        exponential("exp10_near_zero", mpf(10), pick(6, 10), "10"),
         exponential("rough_exp2_near_zero", mpf(2), pick(3, None), "2"),
         Fit("expm1_tail", "e^r - 1 = r + r^2 P(r)", pick(4, 9), -half_ln2, half_ln2,
             lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r)),
@@ -169,20 +169,22 @@ def fits(form: Format) -> list[Fit]:
         quick_log2("rough_log2_factor", pick(4, None)),
         Fit("long_log_tail", "log((2 + s) / (2 - s)) = s + s^3 TWELFTH + s^5 P(s^2)", pick(1, 6), 1e-4, pow_limit**2,
             lambda z: (log_of(mp.sqrt(z)) / mp.sqrt(z) - 1 - z * form.round(mpf(1) / 12)) / z**2, lambda z: z**2),
-        Fit("long_log_slope", "2 / (2 + s)", pick(1, 3), -pow_limit, pow_limit, lambda s: 2 / (2 + s)),
+        Fit("long_log_slope", "2 / (2 + s)", pick(1, 2), -pow_limit, pow_limit, lambda s: 2 / (2 + s)),
 
-        rsqrt_tail("fine_rsqrt_tail", pick(0, 3), mpf(2) ** -12.5),
-        rsqrt_tail("coarse_rsqrt_tail", pick(1, 4), mpf(2) ** -10),
+        rsqrt_tail("fine_rsqrt_tail", pick(0, 2), mpf(2) ** -12.5),
+        rsqrt_tail("coarse_rsqrt_tail", pick(1, 3), mpf(2) ** -10),
         Fit("inverse_cbrt_near_one", "(1 - r)^(-1/3)", pick(2, 4), -0.105, 0.105, lambda r: 1 / mp.cbrt(1 - r)),
 
         replace(odd_tail("wide_sin_tail", mp.sin, pick(3, 7), mp.pi / 2 + slack, "sin"), pin=mp.pi**2 / 4),
         odd_tail("rough_sin_tail", mp.sin, pick(1, None), mp.pi / 2 + 0.005, "sin"),
         odd_tail("sin_tail", mp.sin, pick(2, 5), eighth_turn + slack, "sin"),
-        even_tail("cos_tail", mp.cos, pick(2, 6), eighth_turn + slack, "cos"),
+        even_tail("cos_tail", mp.cos, pick(2, 5), eighth_turn + slack, "cos"),
+        Fit("tan_factor", "tan(r) = r R(r^2)", pick((1, 2), (3, 3)), 0, (eighth_turn + slack) ** 2,
+            lambda z: mp.tan(mp.sqrt(z)) / mp.sqrt(z), constant=1),
         Fit("sinpi_factor", "sin(pi r) = r P(r^2)", pick(4, 8), 0, 0.25, lambda z: mp.sinpi(mp.sqrt(z)) / mp.sqrt(z),
             pin=mpf(0.25)),
         odd_tail("asin_tail", mp.asin, pick(4, 11), mpf(0.5), "asin"),
-        odd_tail("atan_tail", mp.atan, pick(3, 10), mp.tan(eighth_turn / 2) * 1.0001, "atan"),
+        odd_tail("atan_tail", mp.atan, pick(3, 9), mp.tan(eighth_turn / 2) * 1.0001, "atan"),
 
         Fit("erf_factor", "erf(x) = x R(x^2)", pick((5, 5), (12, 12)), 0, pick(4, 6) ** 2,
             lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), knee=8),

@@ -9,12 +9,11 @@ ELEMENTWISE float __relaxed_exp10(float x) { return exp2(x * LOG2_10); }
 
 // The error grows with the angle, but the result stays bounded.
 ELEMENTWISE float __relaxed_sin(float x) {
-    float r = sinpi_rest(x * INVERSE_PI);
+    float r = sinpi_rest(x * INVERSE_PI, ROUNDER);
     return r * sinpi_factor(r * r);
 }
 
 ELEMENTWISE float __relaxed_cos(float x) { return cos_of_turns(x * (INVERSE_PI / 2)); }
-ELEMENTWISE float __relaxed_tan(float x) { return __relaxed_sin(x) / __relaxed_cos(x); }
 
 ELEMENTWISE float __relaxed_sincos(float x, float *cosine) {
     *cosine = __relaxed_cos(x);
@@ -40,7 +39,7 @@ ELEMENTWISE float __relaxed_rootn(float x, int n) { return signed_if_odd(exp2(qu
 
 ELEMENTWISE float native_sin(float x) { return __relaxed_sin(x); }
 ELEMENTWISE float native_cos(float x) { return __relaxed_cos(x); }
-ELEMENTWISE float native_tan(float x) { return __relaxed_tan(x); }
+ELEMENTWISE float native_tan(float x) { return tan(x); }
 ELEMENTWISE float native_exp(float x) { return __relaxed_exp(x); }
 ELEMENTWISE float native_exp2(float x) { return exp2(x); }
 ELEMENTWISE float native_exp10(float x) { return __relaxed_exp10(x); }
@@ -68,13 +67,13 @@ ELEMENTWISE float half_powr(float x, float y) { return half_exp2(y * quick_log2(
 
 ELEMENTWISE float half_sin(float x) {
     Angle angle = half_turns(x, false);
-    return odd_series(negated_if_odd(angle.rest, angle.count), rough_sin_tail(angle.rest * angle.rest));
+    return within_one(odd_series(negated_if_odd(angle.rest, angle.count), rough_sin_tail(angle.rest * angle.rest)));
 }
 
 // The rough polynomial would miss cos(0) = 1, which must be exact.
 ELEMENTWISE float half_cos(float x) { return wide_sine(half_turns(x, true)); }
 
-ELEMENTWISE float half_tan(float x) { return slope_of(direction(quarter_turns(x))); }
+ELEMENTWISE float half_tan(float x) { return tan(x); }
 ELEMENTWISE float half_rsqrt(float x) { return __weft_rsqrtestimate(x); }
 ELEMENTWISE float half_sqrt(float x) {
     return __weft_has_fineestimates() ? __weft_recipestimate(__weft_rsqrtestimate(x)) : sqrt(x);
@@ -82,7 +81,7 @@ ELEMENTWISE float half_sqrt(float x) {
 
 // A coarse estimate is zero for the largest numbers whose reciprocals are still normal.
 ELEMENTWISE float half_recip(float x) { return __weft_has_fineestimates() ? __weft_recipestimate(x) : 1 / x; }
-ELEMENTWISE float half_divide(float x, float y) { return __weft_has_fineestimates() ? x * half_recip(y) : x / y; }
+ELEMENTWISE float half_divide(float x, float y) { return x / y; }
 
 ELEMENTWISE float native_rsqrt(float x) { return half_rsqrt(x); }
 ELEMENTWISE float native_sqrt(float x) { return half_sqrt(x); }

@@ -37,11 +37,6 @@ static real less_pi_times(real x, real n, real part) {
     return fused(n, -PI_3 * part, fused(n, -PI_2 * part, fused(n, -PI_1 * part, x)));
 }
 
-static Angle quarter_turns(real x) {
-    real sum = fused(x, 2 * INVERSE_PI, ROUNDER);
-    return (Angle){as_word(sum), less_pi_times(x, sum - ROUNDER, 0.5f)};
-}
-
 // Half turns of x, or of x + pi/2 for a cosine.
 static Angle half_turns(real x, bool cosine) {
     real sum = cosine ? fused(x, INVERSE_PI, 0.5f) + ROUNDER : fused(x, INVERSE_PI, ROUNDER);
@@ -72,46 +67,45 @@ static real sine_or_cosine(real x, bool cosine) {
 ELEMENTWISE real sin(real x) { return sine_or_cosine(x, false); }
 ELEMENTWISE real cos(real x) { return sine_or_cosine(x, true); }
 
-typedef struct {
-    real sin, cos;
-} Direction;
-
-// The sine and cosine of an angle in quarter turns, both negated if it has an odd number of half turns.
-static Direction direction(Angle angle) {
-    real z = angle.rest * angle.rest;
-    real s = odd_series(angle.rest, sin_tail(z)), c = muladd(cos_tail(z), z, 1);
-    return (Direction){angle.count & 1 ? c : s, angle.count & 1 ? -s : c};
-}
-
-static Angle any_quarter_turns(real x) {
-    Angle angle = quarter_turns(x);
+static Angle quarter_turns(real x) {
+    real sum = fused(x, 2 * INVERSE_PI, ROUNDER);
+    Angle angle = {as_word(sum), less_pi_times(x, sum - ROUNDER, 0.5f)};
     if (RARE(fabs(x) >= HUGE_ANGLE)) angle = huge_quarter_turns(x);
     return angle;
 }
 
 ELEMENTWISE real sincos(real x, real *cosine) {
-    Angle angle = any_quarter_turns(x);
-    Direction to = direction(angle);
-    *cosine = negated_if_odd(to.cos, angle.count >> 1);
-    return negated_if_odd(to.sin, angle.count >> 1);
+    Angle angle = quarter_turns(x);
+    real z = angle.rest * angle.rest, s = odd_series(angle.rest, sin_tail(z)), c = muladd(cos_tail(z), z, 1);
+    *cosine = negated_if_odd(angle.count & 1 ? -s : c, angle.count >> 1);
+    return negated_if_odd(angle.count & 1 ? c : s, angle.count >> 1);
 }
 
-static real slope_of(Direction to) { return to.sin / to.cos; }
+// A ratio of polynomials is short for the tangent, and turning it over gives the cotangent with the same division.
+ELEMENTWISE real tan(real x) {
+    Angle angle = quarter_turns(x);
+    real z = angle.rest * angle.rest, rise = angle.rest * tan_factor_numerator(z), run = tan_factor_denominator(z);
+    return (angle.count & 1 ? run : rise) / (angle.count & 1 ? -rise : run);
+}
 
-ELEMENTWISE real tan(real x) { return slope_of(direction(any_quarter_turns(x))); }
+// sin(pi r) for |r| <= 1/2. Any zero comes out positive. Only rounded products take it past 1.
+static real sinpi_near_zero(real r) {
+    real sine = muladd(r, sinpi_factor(r * r), 0);
+    return __weft_has_fusedmuladd() ? sine : within_one(sine);
+}
 
-// sin(pi r) for |r| <= 1/2. Any zero comes out positive.
-static real sinpi_near_zero(real r) { return muladd(r, sinpi_factor(r * r), 0); }
-
-// The r in [-1/2, 1/2] with sin(pi r) = sin(pi x). Where x is too large to show its parity, r is zero.
-static real sinpi_rest(real x) {
+// The r in [-1/2, 1/2] with sin(pi r) = sin(pi x). `offset` brings the parity of x down to the lowest bit.
+static real sinpi_rest(real x, real offset) {
     real n = rint(x);
-    return negated_if_odd(x - n, as_word(fabs(n) + power_of_two(FRACTION_BITS)));
+    return negated_if_odd(x - n, as_word(n + offset));
 }
 
-// The same for the cosine of so many whole turns.
 static real cos_of_turns(real turns) { return sinpi_near_zero(muladd(fabs(turns - rint(turns)), -2, 0.5f)); }
 
-ELEMENTWISE real sinpi(real x) { return times_sign_of(within_one(sinpi_near_zero(sinpi_rest(fabs(x)))), x); }
-ELEMENTWISE real cospi(real x) { return within_one(cos_of_turns(x * 0.5f)); }
+// Where x is too large for the offset, it is whole and the rest is zero.
+ELEMENTWISE real sinpi(real x) {
+    return times_sign_of(sinpi_near_zero(sinpi_rest(fabs(x), power_of_two(FRACTION_BITS))), x);
+}
+
+ELEMENTWISE real cospi(real x) { return cos_of_turns(x * 0.5f); }
 ELEMENTWISE real tanpi(real x) { return sinpi(x) / cospi(x); }
