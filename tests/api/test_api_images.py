@@ -100,3 +100,20 @@ def test_a_kernel_samples_an_image_of_a_buffer(api, context, queue, build):
     kernel(queue, (4,), None, image, sampler, out)
     assert download(queue, out, np.float32).tolist() == [2, 3, 6, 8]
     assert api.clSetKernelArg(kernel, 0, 8, words(pixels)) == status.INVALID_MEM_OBJECT
+
+
+def test_a_sampler_limits_the_level_of_detail(api, context, queue, build):
+    kernel = build(
+        """kernel void k(read_only image2d_t in, sampler_t sampler, global int *out) {
+            out[get_global_id(0)] = read_imageui(in, sampler, (float2)0.5f, (float)get_global_id(0)).x;
+        }""",
+        "-cl-std=CL3.0",
+    )
+    image, out = new_image(api, context, kind.IMAGE2D, (8, 8, 0), levels=4), cl.Buffer(context, 0, 16)
+    for level in range(4):
+        cl.enqueue_fill_image(queue, image, np.uint32([level] * 4), (0, 0, level), (8 >> level, 8 >> level, 1))
+    lowest, highest = np.float32([1, 2]).view(np.uint32)
+    limits = words(cl.sampler_info.LOD_MIN, lowest, cl.sampler_info.LOD_MAX, highest, 0)
+    sampler = cl.Sampler.from_int_ptr(api.create("clCreateSamplerWithProperties", context, limits), False)
+    kernel(queue, (4,), None, image, sampler, out)
+    assert download(queue, out).tolist() == [1, 1, 2, 2]

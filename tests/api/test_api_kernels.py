@@ -111,3 +111,22 @@ def test_a_command_buffer_is_replayed_and_updated(api, context, queue, build, co
     assert api.clEnqueueCommandBufferKHR(0, None, commands, 0, None, None) == 0
     gate.set_status(0)
     assert download(queue, buffer).tolist() == [11, 11, 10, 11]
+
+
+def test_kernels_enqueue_on_the_default_device_queue(api, device, context, queue, build):
+    kernel = build(
+        """kernel void k(global int *p) {
+            p[0] = enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(3),
+                                  ^{ p[1 + get_global_id(0)] = p[0] + 7; });
+        }""",
+        "-cl-std=CL2.0",
+    )
+    bits, info = cl.command_queue_properties, cl.command_queue_info
+    properties = words(info.PROPERTIES, bits.OUT_OF_ORDER_EXEC_MODE_ENABLE | bits.ON_DEVICE | bits.ON_DEVICE_DEFAULT, 0)
+    default, again = (api.create("clCreateCommandQueueWithProperties", context, device, properties) for _ in range(2))
+    assert api.query("clGetCommandQueueInfo", np.uint64, queue, info.DEVICE_DEFAULT) == [default] == [again]
+    assert api.clEnqueueBarrierWithWaitList(default, 0, None, None) == status.INVALID_COMMAND_QUEUE
+    buffer = upload(context, np.full(4, -1, np.int32))
+    kernel(queue, (1,), None, buffer)
+    assert download(queue, buffer).tolist() == [0, 7, 7, 7]
+    assert [api.clReleaseCommandQueue(handle) for handle in (default, again)] == [0, 0]

@@ -214,14 +214,10 @@ pub extern "C" fn clGetImageRequirementsInfoEXT(
         };
         match name {
             CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT | CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT => {
-                Ok(size(
-                    format
-                        .into_iter()
-                        .chain(Format::all().filter(|_| format.is_none()))
-                        .map(Format::alignment)
-                        .max()
-                        .unwrap_or(1),
-                ))
+                let has_width = ty.and(desc).is_none_or(|desc| desc.image_width > 0);
+                ensure!(has_width, CL_INVALID_IMAGE_DESCRIPTOR, "image_width is 0");
+                let formats = format.map_or_else(|| Format::all().collect(), |format| vec![format]);
+                Ok(size(formats.into_iter().map(Format::alignment).fold(1, usize::max)))
             }
             CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT => Ok(size(1)),
             CL_IMAGE_REQUIREMENTS_SIZE_EXT => {

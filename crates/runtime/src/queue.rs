@@ -52,9 +52,36 @@ struct Order {
 }
 
 impl Order {
-    fn all(&self) -> impl Iterator<Item = &Weak<Event>> {
-        self.barrier.iter().chain(&self.since_barrier)
+    /// Forgets the commands that have ended, so one that failed does not doom the queue for ever, and gives the rest:
+    /// all of them, or only the barrier.
+    fn pending(&mut self, all: bool) -> Events {
+        let mut pending = Events::new();
+        let mut keep = |event: &Weak<Event>| unfinished(event).map(|event| pending.push(event)).is_some();
+        self.barrier.take_if(|barrier| !keep(barrier));
+        if all {
+            self.since_barrier.retain(keep);
+        }
+        pending
     }
+
+    fn add(&mut self, event: &Arc<Event>, is_barrier: bool, follows_all: bool) {
+        if follows_all {
+            self.since_barrier.clear();
+        }
+        if is_barrier {
+            self.barrier = Some(Arc::downgrade(event));
+            return;
+        }
+        if self.since_barrier.len() == self.since_barrier.capacity() {
+            self.since_barrier.retain(|earlier| unfinished(earlier).is_some());
+            self.since_barrier.reserve(self.since_barrier.len());
+        }
+        self.since_barrier.push(Arc::downgrade(event));
+    }
+}
+
+fn unfinished(event: &Weak<Event>) -> Option<Arc<Event>> {
+    event.upgrade().filter(|event| !event.has_ended())
 }
 
 /// How a command joins a queue.
@@ -105,64 +132,36 @@ impl Queue {
         self.ensure_on_host()?;
         let follows_all = wait_list.is_empty() && matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
         let unhindered = wait_list.iter().all(|event| event.status() == CL_COMPLETE) && command.is_short(self);
-        // The last owner of an event may run destructor callbacks, so these outlive the lock.
-        let mut earlier = Events::new();
         let mut order = lock(&self.order);
-        let implied = order.all().take(if follows_all { usize::MAX } else { order.barrier.iter().len() });
-        earlier.extend(implied.filter_map(Weak::upgrade));
-        if unhindered && earlier.iter().all(|event| event.has_ended()) {
+        let earlier = order.pending(follows_all);
+        if unhindered && earlier.is_empty() {
             let start = if wants_event && self.profiles() { nanoseconds() } else { 0 };
-            order.barrier = None;
             // The lock is held so that another thread's command cannot overtake this one.
-            let result = command.run(self);
+            command.run(self)?;
             drop(order);
-            result?;
             if blocking {
                 self.take_failure()?;
             }
             return Ok(wants_event.then(|| Event::completed(self, command_type, start)));
         }
         let event = Event::pending(self, command_type, Box::new(command));
-        // A command that failed before this one was enqueued does not doom the queue for ever.
-        let earlier_pending = earlier.iter().filter(|earlier| !earlier.has_ended());
-        earlier_pending.chain(wait_list).for_each(|earlier| event.depend_on(earlier));
-        self.append(&mut order, &event, follows_all);
+        earlier.iter().chain(wait_list).for_each(|earlier| event.depend_on(earlier));
+        order.add(&event, self.is_in_order() || command_type == CL_COMMAND_BARRIER, follows_all);
         drop(order);
-        self.start(event, submission)
-    }
-
-    fn append(&self, order: &mut Order, event: &Arc<Event>, follows_all: bool) {
-        if self.is_in_order() || event.command_type == CL_COMMAND_BARRIER {
-            if follows_all {
-                order.since_barrier.clear();
-            }
-            order.barrier = Some(Arc::downgrade(event));
-            return;
-        }
-        if follows_all {
-            order.since_barrier.clear();
-        } else if order.since_barrier.len() == order.since_barrier.capacity() {
-            order.since_barrier.retain(|earlier| earlier.strong_count() > 0);
-            order.since_barrier.reserve(order.since_barrier.len());
-        }
-        order.since_barrier.push(Arc::downgrade(event));
-    }
-
-    fn start(&self, event: Arc<Event>, submission: Submission) -> Result<Option<Arc<Event>>> {
-        if event.unblock() && !submission.blocking {
-            executor::submit(event.clone());
-        }
-        if submission.blocking {
+        let is_ready = event.unblock();
+        if blocking {
             let status = event.wait();
             self.take_failure()?;
             ensure!(status == CL_COMPLETE, status, "the command did not run, since an event that it waited for failed");
+        } else if is_ready {
+            executor::submit(event.clone());
         }
-        Ok(submission.wants_event.then_some(event))
+        Ok(wants_event.then_some(event))
     }
 
     pub fn finish(&self) -> Result {
         self.ensure_on_host()?;
-        let pending: Events = lock(&self.order).all().filter_map(Weak::upgrade).collect();
+        let pending = lock(&self.order).pending(true);
         for event in pending {
             event.wait();
         }

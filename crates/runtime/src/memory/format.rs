@@ -49,7 +49,7 @@ const DATA_TYPES: &[DataType] = &[
 
 struct Order {
     code: cl_channel_order,
-    /// The components in memory; `x` is unused.
+    /// The components in memory. An `x` takes no room in most orders, and holds alpha in `CL_sRGBx`.
     channels: &'static str,
     takes: fn(&DataType) -> bool,
     /// Orders with the same family can view each other's pixels.
@@ -84,10 +84,10 @@ const ORDERS: &[Order] = &[
     order(CL_LUMINANCE, "r", REAL),
     order(CL_Rx, "r", PLAIN),
     order(CL_RGx, "rg", PLAIN),
-    order(CL_RGBx, "rgbx", PACKED_COLOUR),
+    order(CL_RGBx, "rgb", PACKED_COLOUR),
     Order { family: CL_R, ..order(CL_DEPTH, "r", |data| matches!(data.code, CL_UNORM_INT16 | CL_FLOAT)) },
     srgb(CL_sRGB, "rgb", CL_RGB),
-    srgb(CL_sRGBx, "rgbx", CL_RGBx),
+    srgb(CL_sRGBx, "rgba", CL_RGBx),
     srgb(CL_sRGBA, "rgba", CL_RGBA),
     srgb(CL_sBGRA, "bgra", CL_BGRA),
 ];
@@ -147,7 +147,7 @@ impl Format {
         let largest = u32::MAX >> (32 - bits);
         let largest_signed = (largest / 2) as i32;
         let channel = |(position, name): (usize, char)| {
-            let Some(component) = "rgba".find(name) else { return 0 };
+            let component = "rgb".find(name).unwrap_or(3);
             let (raw, real) = (colour[component], f32::from_bits(colour[component]));
             match self.data.encoding {
                 Encoding::Unorm if self.order.srgb && component < 3 => unorm(to_srgb(real), bits),

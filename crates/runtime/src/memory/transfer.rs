@@ -11,11 +11,11 @@ use super::{Memory, Pitches};
 use crate::device::Device;
 use crate::{Command, Queue, Result, ensure};
 
-/// Up to here, one thread is done before others could be woken.
-const SHORT_BYTES: usize = 256 << 10;
+/// Up to here, a transfer takes some tens of microseconds.
+const SHORT_BYTES: usize = 1 << 20;
 /// What starting a row costs, in bytes copied.
 const ROW_COST: usize = 64;
-/// The share of a large transfer that a thread takes at a time.
+/// The share of a large transfer that a thread takes at a time. It is done before another could be woken.
 const PIECE_BYTES: usize = 256 << 10;
 /// From here on, the destination would only push everything else out of the caches.
 const STREAMING_BYTES: usize = 16 << 20;
@@ -83,8 +83,8 @@ impl View {
         }
     }
 
-    fn is_short(&self) -> bool {
-        self.bytes() + self.rows() * ROW_COST <= SHORT_BYTES
+    fn cost(&self) -> usize {
+        self.bytes() + (self.rows() - 1) * ROW_COST
     }
 
     /// Whether a byte lies in both. Rows ascend in each, so this is a merge.
@@ -109,7 +109,7 @@ impl View {
     /// is only cut at multiples of [`PIECE_BYTES`].
     fn for_each_run(&self, device: &dyn Device, work: impl Fn(usize, Range<usize>) + Sync) {
         let (width, rows) = (self.size[0], self.rows());
-        if self.is_short() {
+        if self.cost() <= PIECE_BYTES {
             (0..rows).for_each(|row| work(row, 0..width));
         } else if width > PIECE_BYTES {
             let pieces = width.div_ceil(PIECE_BYTES);
@@ -175,7 +175,7 @@ impl Transfer {
 
 impl Command for Transfer {
     fn is_short(&self, _: &Queue) -> bool {
-        self.to.is_short()
+        self.to.cost() <= SHORT_BYTES
     }
 
     fn run(&self, queue: &Queue) -> Result {
@@ -233,7 +233,7 @@ impl Fill {
 
 impl Command for Fill {
     fn is_short(&self, _: &Queue) -> bool {
-        self.to.is_short()
+        self.to.cost() <= SHORT_BYTES
     }
 
     fn run(&self, queue: &Queue) -> Result {
