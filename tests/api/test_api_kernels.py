@@ -121,10 +121,10 @@ def test_kernels_enqueue_on_the_default_device_queue(api, device, context, queue
         }""",
         "-cl-std=CL2.0",
     )
-    bits, info = cl.command_queue_properties, cl.command_queue_info
+    bits, info, device_default = cl.command_queue_properties, cl.command_queue_info, 0x1095
     properties = words(info.PROPERTIES, bits.OUT_OF_ORDER_EXEC_MODE_ENABLE | bits.ON_DEVICE | bits.ON_DEVICE_DEFAULT, 0)
     default, again = (api.create("clCreateCommandQueueWithProperties", context, device, properties) for _ in range(2))
-    assert api.query("clGetCommandQueueInfo", np.uint64, queue, info.DEVICE_DEFAULT) == [default] == [again]
+    assert api.query("clGetCommandQueueInfo", np.uint64, queue, device_default) == [default] == [again]
     assert api.clEnqueueBarrierWithWaitList(default, 0, None, None) == status.INVALID_COMMAND_QUEUE
     buffer = upload(context, np.full(4, -1, np.int32))
     kernel(queue, (1,), None, buffer)
