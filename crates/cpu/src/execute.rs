@@ -245,14 +245,21 @@ impl Shared<'_> {
                 let run = |worker: &Worker| self.run_chunks(binary, better.is_none(), worker, &mut share, alone);
                 match self.execution.with_worker(binary, &self.launch, run) {
                     Ok(Stop::Done | Stop::WantsHelp) => return,
-                    Ok(Stop::WantsBetterCode) => {
-                        _ = self.execution.improve.and_then(Improve::better).map(|code| self.better.set(code))
-                    }
+                    Ok(Stop::WantsBetterCode) => self.fetch_better_code(),
                     Ok(Stop::FoundBetterCode) => {}
                     Err(failure) => _ = self.failure.set(failure),
                 }
             }
         });
+    }
+
+    fn fetch_better_code(&self) {
+        // Code that also serves other launches may see groups where this launch's does not, and then cannot run its tiles.
+        let sees_groups = |binary: &Binary| binary.compiled.footprint.tiling.is_none();
+        let better = self.execution.improve.and_then(Improve::better);
+        if let Some(better) = better.filter(|better| sees_groups(self.execution.binary) || !sees_groups(better)) {
+            self.better.get_or_init(|| better);
+        }
     }
 
     fn run_chunks(&self, binary: &Binary, is_first: bool, worker: &Worker, share: &mut usize, alone: bool) -> Stop {

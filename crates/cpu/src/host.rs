@@ -56,10 +56,12 @@ impl Description {
     }
 }
 
+/// The size of one instance of the last level of cache. The C library gives the sum of them all on some processors.
 pub fn last_cache_bytes() -> u64 {
-    // SAFETY: `sysconf` has no preconditions.
-    let sizes = [libc::_SC_LEVEL3_CACHE_SIZE, libc::_SC_LEVEL2_CACHE_SIZE].map(|name| unsafe { libc::sysconf(name) });
-    sizes.into_iter().find(|&size| size > 0).map_or(1 << 20, |size| size as u64)
+    const UNKNOWN: u64 = 8 << 20;
+    let size = |index| fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size")).ok();
+    let kibibytes = [3, 2].into_iter().find_map(|index| size(index)?.trim().strip_suffix('K')?.parse::<u64>().ok());
+    kibibytes.map_or(UNKNOWN, |kibibytes| kibibytes << 10)
 }
 
 /// A name for the instance of `domain` that `cpu` belongs to.

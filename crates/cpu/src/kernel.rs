@@ -5,88 +5,39 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use weft_ir::launch::Facts;
-use weft_ir::{KernelAttributes, KernelParam, Module, Op, ParamKind, Space};
+use weft_ir::{KernelAttributes, KernelParam};
 use weft_llvm::Effort;
-use weft_runtime::cache;
-use weft_runtime::device::{DeviceKernel, Extent, Failure, KernelInfo, Launch};
+use weft_runtime::device::{DeviceKernel, Failure, KernelInfo, Launch};
 use weft_runtime::process::lock;
 use weft_simd::Plan;
 
-use crate::compile::{Binary, Compiled, Optimised, Recipe, kernel_target};
+use crate::compile::{Binary, Optimised, Recipe};
 use crate::device::{MAX_GROUP_SIZE, Program};
 use crate::device_queue::{EventId, Family};
+use crate::disk_cache::{Entry, Saved};
 use crate::execute::{Arguments, Execution, Improve, items};
 use crate::services::Services;
 use crate::settings::SETTINGS;
-use crate::survey::Survey;
+use crate::source::Source;
 use crate::thread_state::in_known_state;
-use crate::variables::Variables;
 use crate::variants::{Choice, News, Request, Rival, Run, Variant, Variants};
 use crate::{background, facts};
 
 /// A launch that takes less than this may run inside its enqueue.
 const SHORT_NANOS: f64 = 30_000.0;
 
-/// Code that took longer than this to make is on disk before it runs, in case the process ends soon.
-const PRECIOUS_NANOS: u64 = 100_000_000;
-
 pub struct Kernel {
     this: Weak<Self>,
     program: Arc<Program>,
     index: usize,
     source: OnceLock<Result<Source, Failure>>,
+    cache_entry: OnceLock<Option<Entry>>,
     variants: Mutex<Variants>,
     /// Announces the end of [`Variants::compiling`].
     compiled: Condvar,
     /// The hidden kernels that its launches have enqueued, by their index in the program.
     blocks: Mutex<FxHashMap<usize, Arc<Self>>>,
-}
-
-/// What a kernel reaches, built-ins included.
-struct Source {
-    module: Module,
-    variables: Variables,
-    info: KernelInfo,
-    /// It finds no pointer in memory that others can write, and has no huge variable.
-    reaches_only_arguments: bool,
-    cache_key: OnceLock<Option<blake3::Hash>>,
-}
-
-/// A variant in the disk cache, which has one entry for all of a kernel's.
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    facts: Facts,
-    is_best: bool,
-    compiled: Compiled,
-    rivals: Vec<Rival>,
-}
-
-impl Source {
-    fn new(program: &Program, index: usize) -> Result<Self, Failure> {
-        let weft_ir::link::Extract { mut module, origins } =
-            weft_ir::link::extract(&program.module, &program.module.kernels[index]);
-        weft_builtins::link(&mut module).map_err(|error| error.to_string())?;
-        let variables = Variables::new(&module, |id| program.variables.address(*origins.get(id)?))?;
-        let locals = module.globals.values().filter(|global| global.space == Space::Local);
-        let slots = module.functions.values().flat_map(|function| function.slots.values());
-        let lanes = program.isa.register_bits() / 32;
-        let info = KernelInfo {
-            local_memory: locals.fold(0, |sum, global| global.size.saturating_add(sum)),
-            private_memory: slots.fold(0, |sum, slot| slot.size.saturating_add(sum)),
-            max_group_size: MAX_GROUP_SIZE,
-            preferred_group_multiple: lanes.into(),
-            sub_group_size: kernel_target(&module, program.isa).machine.sub_group_size,
-        };
-        let finds_pointers = module.functions.values().any(|function| {
-            let mut reads = function.values.values().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Atomic(..)));
-            reads.any(|inst| inst.ty.is_ptr() && function[inst.args[0]].ty.space() != Some(Space::Private))
-        });
-        let reaches_only_arguments =
-            !finds_pointers && module.globals.values().all(|global| global.size < Facts::SMALL_OBJECTS);
-        Ok(Self { module, variables, info, reaches_only_arguments, cache_key: OnceLock::new() })
-    }
 }
 
 impl Kernel {
@@ -96,6 +47,7 @@ impl Kernel {
             program,
             index,
             source: OnceLock::new(),
+            cache_entry: OnceLock::new(),
             variants: Mutex::default(),
             compiled: Condvar::new(),
             blocks: Mutex::default(),
@@ -169,9 +121,7 @@ impl Kernel {
 
     /// Makes the code for a launch that no variant covers.
     fn first_code(&self, source: &Source, launch: &Launch, observed: &Facts) -> Result<Choice, Failure> {
-        if source.cache_key.get().is_none() {
-            self.restore(source);
-        }
+        self.cache_entry.get_or_init(|| self.restore(source));
         let ready = || {
             let variants = lock(&self.variants);
             let variant = variants.find(observed)?;
@@ -183,7 +133,7 @@ impl Kernel {
         let facts = lock(&self.variants).quick_facts(observed, self.params());
         let optimised = background::compiling(|| self.optimise(source, &facts, Effort::Quick));
         let (survey, threads) = (optimised.survey, self.program.threads.count());
-        let likely_nanos = likely_quick_nanos(&survey, launch, self.params(), threads);
+        let likely_nanos = survey.likely_quick_nanos(launch, self.params(), threads);
         let is_long = likely_nanos > survey.price_nanos() as f64;
         if SETTINGS.tier.map_or(is_long, |tier| tier == Effort::Best)
             && let Some(binary) = self.best_now(source, observed, survey.price_nanos())
@@ -225,10 +175,8 @@ impl Kernel {
                 let binary = optimised.generate(request.rival.unwrap_or(first), Effort::Best);
                 let binary = binary.inspect_err(|failure| SETTINGS.dump("times", || format!("; {failure}"))).ok()?;
                 let no_streaming = binary.compiled.recipe.streaming.then_some(Rival::NoStreaming);
-                Some((
-                    binary,
-                    no_streaming.into_iter().chain(plans[1..].iter().rev().copied().map(Rival::Plan)).collect(),
-                ))
+                let others = plans[1..].iter().rev().copied().map(Rival::Plan);
+                Some((binary, no_streaming.into_iter().chain(others).collect()))
             };
             let result = catch_unwind(AssertUnwindSafe(compile)).ok().flatten();
             let mut variants = lock(&self.variants);
@@ -243,40 +191,23 @@ impl Kernel {
         nanos.into_iter().for_each(|nanos| self.save_soon(nanos));
     }
 
-    /// Takes in the variants that the disk cache has.
-    fn restore(&self, source: &Source) {
-        source.cache_key.get_or_init(|| {
-            let isa = self.program.isa;
-            let machine = format!("{isa} {} {:?}", isa.features(), crate::target(isa));
-            let key = SETTINGS.allow_disk_cache().then(|| {
-                blake3::Hasher::new().update(machine.as_bytes()).update(&source.module.to_bytes()).finalize()
-            })?;
-            let saved = cache::get(key.as_bytes()).and_then(|bytes| postcard::from_bytes::<Vec<Saved>>(&bytes).ok());
-            for Saved { facts, is_best, compiled, rivals } in saved.unwrap_or_default() {
-                if let Ok(binary) = Binary::load(compiled) {
-                    let tier = if is_best { Effort::Best } else { Effort::Quick };
-                    let name = &source.module.kernels[0].name;
-                    SETTINGS.dump("times", || format!("; `{name}`, {tier:?}, from the disk cache"));
-                    lock(&self.variants).add(Variant::new(facts, tier, Arc::new(binary), rivals));
-                }
-            }
-            Some(key)
-        });
+    /// Takes in the variants that the disk cache has, and gives their entry.
+    fn restore(&self, source: &Source) -> Option<Entry> {
+        let entry = Entry::new(&source.module, self.program.isa)?;
+        for variant in entry.read() {
+            SETTINGS.dump("times", || {
+                format!("; `{}`, {:?}, from the disk cache", source.module.kernels[0].name, variant.tier)
+            });
+            lock(&self.variants).add(variant);
+        }
+        Some(entry)
     }
 
-    /// Writes the variants to the disk cache, after `compile_nanos` were spent on a new one.
     fn save_soon(&self, compile_nanos: u64) {
-        let Some(&Some(key)) = self.source().ok().and_then(|source| source.cache_key.get()) else { return };
-        let save = |variant: &Variant| Saved {
-            facts: variant.facts.clone(),
-            is_best: variant.tier == Effort::Best,
-            compiled: variant.binary.compiled.clone(),
-            rivals: variant.rivals.clone(),
-        };
-        let saved: Vec<_> = lock(&self.variants).iter().map(save).collect();
-        let write =
-            move || postcard::to_stdvec(&saved).into_iter().for_each(|bytes| cache::put(key.as_bytes(), &bytes));
-        if compile_nanos > PRECIOUS_NANOS { write() } else { background::submit(write) }
+        if let Some(Some(entry)) = self.cache_entry.get() {
+            let saved = lock(&self.variants).iter().map(Saved::new).collect();
+            entry.write(saved, compile_nanos);
+        }
     }
 
     fn compile_in_background(&self) {
@@ -295,26 +226,6 @@ fn take_request(mut variants: MutexGuard<Variants>) -> Option<Request> {
     let request = variants.wanted.take().filter(|_| !variants.compiling)?;
     variants.compiling = true;
     Some(request)
-}
-
-/// A guess at the time of a launch on the quick tier.
-///
-/// Better code takes over only between tiles. So where a few groups may loop for long, the guess is a high one: that
-/// each loop runs as often as the largest number in sight says, or until the buffers are used up.
-fn likely_quick_nanos(survey: &Survey, launch: &Launch, params: &[KernelParam], threads: usize) -> f64 {
-    const NANOS_PER_INSTRUCTION: f64 = 0.3;
-    const FEW_GROUPS_PER_THREAD: u64 = 16;
-    let items = items(&launch.range);
-    let mut work = survey.work;
-    if survey.has_loops && launch.range.groups().iter().product::<u64>() < FEW_GROUPS_PER_THREAD * threads as u64 {
-        let trips = params.iter().zip(launch.args).map(|(param, arg)| match param.kind {
-            ParamKind::Scalar(ty) if ty.is_int() && arg.word < Survey::MOST_TRIPS => arg.word as f64,
-            _ if arg.object == Extent::UNKNOWN => 0.0,
-            _ => arg.object.size() as f64 / 4.0 / items,
-        });
-        work = work.max(trips.fold(survey.largest_bound as f64, f64::max) * survey.loop_size as f64);
-    }
-    work * items * NANOS_PER_INSTRUCTION / threads as f64
 }
 
 struct Improvement<'a> {
@@ -352,9 +263,8 @@ impl DeviceKernel for Kernel {
         const ROOM: u64 = 256;
         /// A group of this many is worth more than having a group for every thread.
         const FULL_VECTORS: u64 = 64;
-        let mut room = (global.iter().fold(1, |all: u64, &size| all.saturating_mul(size))
-            / self.program.threads.count() as u64)
-            .clamp(FULL_VECTORS, ROOM);
+        let items = global.into_iter().fold(1, u64::saturating_mul);
+        let mut room = (items / self.program.threads.count() as u64).clamp(FULL_VECTORS, ROOM);
         global.map(|size| {
             let power = (1 << size.trailing_zeros().min(room.ilog2())).min(size);
             let divisor = || (1..=room.min(size)).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);

@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::Loops;
-use weft_ir::{FuncId, Module, Op, Scope, SecondaryMap, Service, Terminator};
+use weft_ir::{FuncId, KernelParam, Module, Op, ParamKind, Scope, SecondaryMap, Service, Space, Terminator};
+use weft_runtime::device::{Extent, Launch};
+
+use crate::execute::items;
 
 /// How often a loop is taken to run.
 const TRIPS: f64 = 4.0;
@@ -18,22 +21,28 @@ pub struct Survey {
     /// Without loops, a work-item's time hardly depends on its data.
     pub has_loops: bool,
     /// The instructions in loops, and the largest constant that a loop's exit is decided by.
-    pub loop_size: u64,
-    pub largest_bound: u64,
+    loop_size: u64,
+    largest_bound: u64,
     /// It has atomics, fences or volatile accesses, so a loop could be waiting for the host.
     pub synchronises: bool,
     /// It may start other kernels.
     pub enqueues: bool,
+    /// It stores an address where it can outlast the launch.
+    stores_addresses: bool,
+    /// Its code holds constants whose addresses can outlast the launch.
+    pub lends_constants: bool,
 }
 
 impl Survey {
     /// A larger number is a seed or a mask, and no count.
-    pub const MOST_TRIPS: u64 = 1 << 30;
+    const MOST_TRIPS: u64 = 1 << 30;
 
     /// Surveys the only kernel of `module`.
     pub fn new(module: &Module) -> Self {
         let mut survey = Self::default();
         survey.work = survey.add(module, module.kernels[0].function, &mut SecondaryMap::new());
+        let has_constants = module.globals.values().any(|global| global.space == Space::Constant);
+        survey.lends_constants = has_constants && (survey.enqueues || survey.stores_addresses);
         survey
     }
 
@@ -50,6 +59,12 @@ impl Survey {
         for &block in cfg.order() {
             let mut work = 1.0;
             for &value in &function[block].insts {
+                if let (Op::Store(_) | Op::Atomic(..), &[place, .., stored]) =
+                    (function[value].op, &function[value].args[..])
+                {
+                    let is_private = function[place].ty.space() == Some(Space::Private);
+                    self.stores_addresses |= !is_private && function[stored].ty.space() == Some(Space::Constant);
+                }
                 match function[value].op {
                     Op::Call(callee) => work += self.add(module, callee, known),
                     Op::Service(Service::DeviceQueue) => self.enqueues = true,
@@ -78,6 +93,26 @@ impl Survey {
         }
         known[id] = Some(total);
         total
+    }
+
+    /// A guess at the time of a launch on the quick tier.
+    ///
+    /// Better code takes over only between tiles. So where a few groups may loop for long, the guess is a high one: that
+    /// each loop runs as often as the largest number in sight says, or until the buffers are used up.
+    pub fn likely_quick_nanos(&self, launch: &Launch, params: &[KernelParam], threads: usize) -> f64 {
+        const NANOS_PER_INSTRUCTION: f64 = 0.3;
+        const FEW_GROUPS_PER_THREAD: u64 = 16;
+        let items = items(&launch.range);
+        let mut work = self.work;
+        if self.has_loops && launch.range.groups().iter().product::<u64>() < FEW_GROUPS_PER_THREAD * threads as u64 {
+            let trips = params.iter().zip(launch.args).map(|(param, arg)| match param.kind {
+                ParamKind::Scalar(ty) if ty.is_int() && arg.word < Self::MOST_TRIPS => arg.word as f64,
+                _ if arg.object == Extent::UNKNOWN => 0.0,
+                _ => arg.object.size() as f64 / 4.0 / items,
+            });
+            work = work.max(trips.fold(self.largest_bound as f64, f64::max) * self.loop_size as f64);
+        }
+        work * items * NANOS_PER_INSTRUCTION / threads as f64
     }
 
     /// About how long the best tier takes to compile.

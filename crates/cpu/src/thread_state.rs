@@ -77,6 +77,11 @@ pub fn with_scratch<R>(local: u64, private: u64, context: u64, body: impl FnOnce
             .map_anon()
             .map_err(|error| format!("{size} bytes of local and private memory could not be allocated: {error}"))?,
     };
+    // A masked access whose other lanes lie in a page that was never touched takes hundreds of cycles.
+    for (offset, bytes) in [(padding, local), (private_offset, private)].into_iter().filter(|&(_, bytes)| bytes > 0) {
+        memory[offset as usize - 1] = 0;
+        memory[(offset + bytes + padding) as usize - 1] = 0;
+    }
     let start = memory.as_mut_ptr() as u64;
     let result = body(&Worker {
         local: start + padding,

@@ -109,3 +109,31 @@ fn variables_keep_their_values_and_point_to_each_other() {
     (0..2).for_each(|_| run(&*kernel, 1, &[buffer(&mut data)]).unwrap());
     assert_eq!(data, [36]);
 }
+
+#[test]
+fn enqueued_blocks_run_in_the_order_of_their_events() {
+    let source = "kernel void k(global uint *p, uint status) {
+        queue_t queue = get_default_queue();
+        clk_event_t gate = create_user_event(), first;
+        enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), 1, &gate, &first, ^{
+            enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(3), ^{ p[get_global_id(0)] += 1; });
+        });
+        enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(2, 2), 1, &first, 0,
+                       ^(local void *spare) { p[get_local_id(0)] *= 10; }, 16u);
+        p[3] = enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1, 1 << 20), ^{ p[0] = 0; });
+        if (status != 1) set_user_event_status(gate, status);
+        release_event(gate);
+        release_event(first);
+    }";
+    let (kernel, refused) = (build(&**CPU, source), -101i32 as u32);
+    for (status, outcome, want) in [
+        (0, "", [20, 30, 4, refused]),
+        (1, "no kernel sets", [1, 2, 3, refused]),
+        (u32::MAX, "set to an error", [1, 2, 3, refused]),
+    ] {
+        let mut data = [1, 2, 3, 0];
+        let failure = run(&*kernel, 1, &[buffer(&mut data), scalar(status)]).err().unwrap_or_default();
+        assert!(failure.contains(outcome) && failure.is_empty() == outcome.is_empty(), "{failure}");
+        assert_eq!(data, want);
+    }
+}

@@ -113,6 +113,8 @@ pub struct Variants {
     launches: u64,
     /// The kernel cannot tell how its work-items are grouped.
     ignores_groups: bool,
+    /// Code that must stay mapped for its constants, even once it is replaced.
+    lenders: Vec<Arc<Binary>>,
     pub wanted: Option<Request>,
     /// A thread is compiling for the best tier.
     pub compiling: bool,
@@ -136,9 +138,16 @@ impl Variants {
             self.all.remove(oldest);
         }
         self.ignores_groups |= variant.tier == Effort::Quick && variant.binary.compiled.footprint.tiling.is_some();
+        self.keep_if_lending(&variant.binary);
         self.all.push(Variant { last_used: self.launches, ..variant });
         self.all
             .sort_by_key(|variant| (variant.tier == Effort::Quick, std::cmp::Reverse(facts::count(&variant.facts))));
+    }
+
+    fn keep_if_lending(&mut self, binary: &Arc<Binary>) {
+        if binary.compiled.survey.lends_constants {
+            self.lenders.push(binary.clone());
+        }
     }
 
     /// Takes in the code that was compiled for `request`, with the rivals of a new variant.
@@ -149,7 +158,8 @@ impl Variants {
             self.add(Variant::new(request.facts, Effort::Best, binary, rivals));
         } else if let Some(holder) = self.all.iter_mut().find(|v| v.tier == Effort::Best && v.facts == request.facts) {
             holder.rivals.pop();
-            holder.race = Some(Race::new(binary));
+            holder.race = Some(Race::new(binary.clone()));
+            self.keep_if_lending(&binary);
         }
     }
 
@@ -228,6 +238,8 @@ impl Variants {
             } else if ratio > CLEAR_LOSS && width(rival.plan) > width(holder.plan) {
                 variant.rivals.retain(|other| !matches!(*other, Rival::Plan(plan) if width(plan) >= width(rival.plan)));
             }
+            let recipe = variant.binary.compiled.recipe;
+            variant.rivals.retain(|rival| rival.applied_to(recipe) != recipe);
             variant.race = None;
             return News::RaceEnded;
         }
