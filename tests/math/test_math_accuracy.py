@@ -126,7 +126,7 @@ def test_quick_forms(evaluate, function, prefix):
 
 
 def test_half_forms_stay_in_range_for_huge_angles(evaluate):
-    angles = {"x": np.geomspace(2**16, 2**127, SAMPLES, dtype=np.float32)}
+    angles = {"x": np.geomspace(2.0**16, 2.0**127, SAMPLES, dtype=np.float32)}
     assert evaluate("fabs(half_sin(x)) <= 1 && fabs(half_cos(x)) <= 1 && !isnan(half_tan(x))", "float", angles).all()
 
 
