@@ -1,7 +1,4 @@
-"""Image reads and writes by format and filter, async copies and pipes.
-
-    yardstick.py kernels --workloads sampling_workloads.py ...
-"""
+"""Image reads and writes by format and filter, async copies and pipes. Run with `yardstick.py kernels --workloads`."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -3,6 +3,7 @@
 import numpy as np
 import pyopencl as cl
 import pytest
+
 from raw_api import download
 
 

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pyopencl as cl
 import pytest
+
 from raw_api import download, upload, words
 
 ORDER, KIND, ADDRESSING = cl.channel_order, cl.channel_type, cl.addressing_mode
@@ -41,7 +42,9 @@ def sampled(pixels, at, addressing, linear):
     )
 
 
-@pytest.mark.parametrize(("kind", "shape", "axes"), [("1d", (8,), "x"), ("2d", (4, 8), "xy"), ("3d", (2, 4, 8), "xyzw")])
+@pytest.mark.parametrize(
+    ("kind", "shape", "axes"), [("1d", (8,), "x"), ("2d", (4, 8), "xy"), ("3d", (2, 4, 8), "xyzw")]
+)
 def test_addressing_and_filters(context, queue, build, kind, shape, axes):
     kernel = build(f"""
         kernel void sample(global float *out, global const float4 *at, read_only image{kind}_t in, sampler_t sampler) {{

@@ -2,6 +2,7 @@
 
 import pyopencl as cl
 import pytest
+
 from raw_api import download
 
 READ_WRITE = cl.mem_flags.READ_WRITE
