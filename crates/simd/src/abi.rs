@@ -75,6 +75,13 @@ pub struct Footprint {
 }
 
 impl Footprint {
+    /// Adds `bytes` to the private memory that does not grow with the group, and gives their offset.
+    pub(crate) fn reserve(&mut self, bytes: u64) -> u64 {
+        let start = self.private;
+        self.private = (start + bytes).next_multiple_of(ALIGN);
+        start
+    }
+
     /// The least [`Worker::private_bytes`] for a launch.
     pub fn private_bytes(&self, launch: &Launch) -> u64 {
         let items = launch.tile.iter().product::<u64>().next_multiple_of(ITEM_ROUNDING);

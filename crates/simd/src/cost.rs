@@ -152,6 +152,8 @@ impl Model<'_> {
                     cost.irregular += 2.0 * self.layout().items() as f64;
                     2.0 * self.layout().items() as f64
                 }
+                // All lanes share one update, so the more the better.
+                Op::Atomic(..) if function[inst.args[0]].ty.space() == Some(Space::Global) => 40.0,
                 Op::Call(callee) => self.parts(shape) * (10.0 + (self.callees)(callee) as f64 * unit.min(VECTOR)),
                 // Most 64-bit integers are addresses, which are never computed in full for each lane.
                 Op::PtrAdd | Op::Result(_) => 0.0,

@@ -19,6 +19,7 @@ use crate::grid::Grid;
 use crate::prepare::deferred_atomics::Deferred;
 use crate::prepare::regions::{DONE, Regions};
 use crate::prepare::{Input, Unit};
+use crate::tallies;
 
 const WORD: Memory = Memory::aligned(8);
 
@@ -41,7 +42,12 @@ pub fn function(kernel: &Kernel, context: &mut Context) -> Function {
     let (facts, known) = (kernel.grid.facts, FxHashMap::default());
     let mut entry = Entry { out, context, kernel, facts, launch, worker, tile, tile_start, known };
 
-    entry.start_deferred();
+    for deferred in kernel.deferred {
+        let [private, items] = [Input::PRIVATE, Input::Items].map(|input| entry.steady(input));
+        let tiles = entry.out.binary(BinaryOp::Sub, end, first);
+        let items = entry.out.binary(BinaryOp::Mul, tiles, items);
+        tallies::open(&mut entry.out, deferred, private, items);
+    }
     let [x, y, z] = entry.tile_ids(first);
     entry.out.jump(Edge::new(tile_start, &[first, x, y, z]));
     entry.out.block = tile_start;
@@ -50,7 +56,10 @@ pub fn function(kernel: &Kernel, context: &mut Context) -> Function {
     let more = entry.out.icmp(IntCond::ULt, next, end);
     entry.out.branch(more, Edge::new(tile_start, &[next, x, y, z]), after);
     entry.out.block = after;
-    entry.flush_deferred();
+    for deferred in kernel.deferred {
+        let [private, buffer] = [Input::PRIVATE, deferred.argument].map(|input| entry.steady(input));
+        tallies::close(&mut entry.out, deferred, private, buffer);
+    }
     entry.out.ret(&[]);
     entry.out.finish();
     function
@@ -78,34 +87,6 @@ struct Prepared<'a> {
 }
 
 impl Entry<'_, '_, '_> {
-    fn start_deferred(&mut self) {
-        for deferred in self.kernel.deferred {
-            let (cell, nothing) = (self.out.cell(deferred.cell), self.identity(deferred));
-            self.out.set(cell, nothing);
-        }
-    }
-
-    fn identity(&mut self, deferred: &Deferred) -> Value {
-        self.out.identity(deferred.op.combiner().expect("only combining atomics are deferred"), deferred.cell.ty)
-    }
-
-    /// An update that changes nothing is left out: no work-item may have made it, and then its address need not exist.
-    fn flush_deferred(&mut self) {
-        for deferred in self.kernel.deferred {
-            let (buffer, nothing) = (self.steady(deferred.argument), self.identity(deferred));
-            let out = &mut self.out;
-            let (cell, [flush, after]) = (out.cell(deferred.cell), [out.new_block(), out.new_block()]);
-            let total = out.get(cell);
-            let changes = out.icmp(IntCond::Ne, total, nothing);
-            out.branch(changes, flush, after);
-            out.block = flush;
-            let address = out.ptr_offset(buffer, deferred.offset);
-            out.inst(Op::Atomic(deferred.op, deferred.sync), deferred.cell.ty, &[address, total]);
-            out.jump(after);
-            out.block = after;
-        }
-    }
-
     fn regions(&mut self) {
         let regions = self.kernel.regions;
         let starts: Vec<Block> = regions.all.iter().map(|_| self.out.new_block()).collect();
@@ -184,21 +165,8 @@ impl Entry<'_, '_, '_> {
         });
     }
 
-    /// Runs `body` for each `step` from `start` up to a greater `end`.
     fn count(&mut self, start: Value, end: Value, step: usize, body: impl FnOnce(&mut Self, Value)) {
-        let [first, last] = [start, end].map(|bound| self.out.function.as_const(bound));
-        if first.zip(last).is_some_and(|(first, last)| last - first <= step as u64) {
-            return body(self, start);
-        }
-        let [head, after] = [self.out.new_block(), self.out.new_block()];
-        let index = self.out.function.add_param(head, Type::I64);
-        self.out.jump(Edge::new(head, &[start]));
-        self.out.block = head;
-        body(self, index);
-        let next = self.out.plus(index, step as i64);
-        let more = self.out.icmp(IntCond::SLt, next, end);
-        self.out.branch(more, Edge::new(head, &[next]), after);
-        self.out.block = after;
+        Output::count(self, |entry| &mut entry.out, start, end, step, body);
     }
 
     /// Where the first vectors of a row start. Without groups, that is the round global id at or before the tile's.
@@ -348,6 +316,7 @@ impl Entry<'_, '_, '_> {
             }
             Input::Argument(index, ty) => self.table_word(offset_of!(Launch, args), index, ty),
             Input::Variable(id, _) => self.table_word(offset_of!(Launch, variables), id.index(), input.ty()),
+            Input::Arrays => self.out.int(Type::I64, self.kernel.footprint.private as i64),
             Input::Items => {
                 let sizes = [0, 1, 2].map(|dim| self.tile_size(dim));
                 let items = self.out.fold(BinaryOp::Mul, &sizes);

@@ -15,6 +15,7 @@ mod entry;
 mod grid;
 mod plan;
 mod prepare;
+mod tallies;
 mod target;
 
 pub use plan::{Plan, plans};
@@ -30,7 +31,7 @@ use grid::Grid;
 use prepare::regions::{self, Region, Regions, Survey};
 use prepare::ungroup::ungroup;
 use prepare::usage::Usage;
-use prepare::{Cell, Input, Unit, deferred_atomics, environment};
+use prepare::{Cell, Input, Unit, deferred_atomics, environment, inner_loops};
 
 pub struct Lowered {
     /// Exports [`abi::ENTRY`], and has nothing left that refers to a work-item.
@@ -46,9 +47,13 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
     let usage = Usage::of(&module);
     let grid = Grid::new(plan, &usage, facts, target);
     let mut footprint = Footprint { tiling: (!usage.groups).then(|| grid.tiling()), ..Footprint::default() };
+    let functions = module.functions.len();
     let mut units = environment::units(&mut module, &usage, grid.layout.items(), grid.flattened, &mut footprint);
     let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
-    let deferred = if usage.ordered { Vec::new() } else { deferred_atomics::defer(&mut kernel) };
+    let deferred = if usage.ordered { Vec::new() } else { deferred_atomics::defer(&mut kernel, &mut footprint) };
+    if grid.layout.lanes == 1 && plan.speculate {
+        units.extend(inner_loops::outline(&mut kernel, functions, target.register_bits, facts.small_objects));
+    }
     let regions = split(kernel, &grid, &usage.pure, deferred.len(), &mut footprint);
 
     let small_private = footprint.private + footprint.private_per_item * 4096 < 1 << 31;

@@ -10,9 +10,9 @@ use crate::analysis::order::Order;
 use crate::analysis::{Analysis, Mode, Seeds};
 use crate::cost::{self, Estimate};
 use crate::grid::Grid;
-use crate::prepare::environment;
 use crate::prepare::ungroup::ungroup;
 use crate::prepare::usage::Usage;
+use crate::prepare::{environment, inner_loops};
 
 /// One way to run a kernel. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,6 +26,7 @@ pub struct Plan {
     /// The dimension that lanes follow.
     pub dim: u8,
     /// Whether to add a copy of the code for whole vectors away from all edges. Several columns or rows need it.
+    /// With one lane, the copy is of inner loops, and its lanes are their rounds.
     pub speculate: bool,
 }
 
@@ -50,8 +51,9 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     let native = (target.register_bits / 32) as u16;
     let plain = Plan { speculate: false, ..Plan::new(native, 1, 1) };
     let dims = (0..3).filter(|&dim| !facts.flat[usize::from(dim)]);
+    let rounds_as_lanes = Plan::new(1, 1, 1);
     if usage.spins || dims.clone().count() == 0 {
-        return vec![Plan::ONE_LANE];
+        return vec![rounds_as_lanes];
     }
     let own = module.functions[module.kernels[0].function].reachable_insts().count();
     if usage.sub_groups || own > 4 * MOST_INSTRUCTIONS {
@@ -114,10 +116,12 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     let (smaller, larger): (Vec<_>, Vec<_>) = close.partition(|plan| items(plan) < items(first));
     plans.extend(smaller.first().into_iter().chain(larger.first()));
     if let Some((scalar, alone)) = judge(Plan { dim, ..Plan::ONE_LANE }) {
+        let walks = !inner_loops::outline(&mut kernel.clone(), 0, target.register_bits, facts.small_objects).is_empty();
+        let scalar = Plan { speculate: walks, ..scalar };
         if alone.cycles < estimate.cycles {
             plans.truncate(2);
             plans.insert(0, scalar);
-        } else if estimate.irregular > 0.3 {
+        } else if estimate.irregular > 0.3 || walks && estimate.irregular > 0.0 {
             plans.insert(1, scalar);
         }
     }

@@ -72,7 +72,9 @@ impl Emitter<'_, '_, '_> {
             }
             _ if self.layout.lanes == 1 => self.lane_by_lane(value, |out, args| update.apply(out, args)),
             Some(combine) if self.shape(pointer).lane == Some(0) => {
-                self.parts().into_iter().map(|part| self.combined(value, update, combine, part)).collect()
+                let (parts, one_address) = (self.parts(), self.shape(pointer).is_uniform());
+                let sharing = if one_address { parts.len() } else { self.layout.columns };
+                parts.chunks(sharing).flat_map(|parts| self.combined(value, update, combine, parts)).collect()
             }
             _ if update.owned && !used => {
                 self.parts().into_iter().for_each(|part| self.unrolled(value, update, part, address.lane));
@@ -135,26 +137,35 @@ impl Emitter<'_, '_, '_> {
         out.binary(BinaryOp::Mul, scalar, count)
     }
 
-    /// One operation for a part's lanes, each of which gets what it would have seen had they taken turns.
-    fn combined(&mut self, value: Value, update: Update, combine: BinaryOp, part: Part) -> Value {
+    /// One operation for the lanes of `parts`, each of which gets what it would have seen had they taken turns.
+    fn combined(&mut self, value: Value, update: Update, combine: BinaryOp, parts: &[Part]) -> Args {
         let (inst, lanes) = (&self.source[value], self.layout.lanes);
-        self.if_wanted(self.mask_of(part), |emitter| {
-            let (address, mut sums) =
-                (emitter.scalar(inst.args[0], part.row), emitter.neutral_when_off(combine, inst.args[1], part));
+        let mask = self.mask_for(self.shape(inst.args[0]), parts[0]).filter(|_| parts.len() < self.parts().len());
+        self.if_wanted(mask, |emitter| {
+            let address = emitter.scalar(inst.args[0], parts[0].row);
+            let operands: Args =
+                parts.iter().map(|&part| emitter.neutral_when_off(combine, inst.args[1], part)).collect();
             let out = &mut *emitter.out;
             let identity = out.identity(combine, inst.ty.with_lanes(lanes));
             let shifted = |out: &mut Output, vector, by: u64| {
                 out.shuffle(vector, identity, lanes, |lane| lane.checked_sub(by).unwrap_or(lanes.into()))
             };
-            for round in 0..lanes.ilog2() {
-                let earlier = shifted(out, sums, 1 << round);
-                sums = out.binary(combine, sums, earlier);
-            }
-            let total = out.extract(sums, usize::from(lanes) - 1);
+            let mut total = out.identity(combine, inst.ty);
+            let before_each = |mut sums: Value| {
+                for round in 0..lanes.ilog2() {
+                    let earlier = shifted(out, sums, 1 << round);
+                    sums = out.binary(combine, sums, earlier);
+                }
+                let (within, other_parts) = (shifted(out, sums, 1), out.splat(total, lanes));
+                let own = out.extract(sums, usize::from(lanes) - 1);
+                total = out.binary(combine, total, own);
+                out.binary(combine, within, other_parts)
+            };
+            let before: Args = operands.into_iter().map(before_each).collect();
             let old = update.apply(out, &[address, total]);
-            let (old, before) = (out.splat(old, lanes), shifted(out, sums, 1));
-            Args::from_slice(&[out.binary(update.op.combiner().unwrap_or(combine), old, before)])
-        })[0]
+            let old = out.splat(old, lanes);
+            before.into_iter().map(|before| out.binary(update.op.combiner().unwrap_or(combine), old, before)).collect()
+        })
     }
 
     /// Updates owned memory without a branch, when no result is wanted. Lanes that are off update scratch memory.

@@ -80,7 +80,8 @@ pub fn functions(context: &mut Context) -> Vec<Function> {
             |(ty, shape): (Type, &Shape)| if shape.lane.is_some() { ty } else { ty.with_lanes(variant.lanes) };
         let mut params: Vec<_> = unit.function.param_types().into_iter().zip(&variant.params).map(widened).collect();
         params.extend(variant.masked.then_some(Type::BOOL.with_lanes(variant.lanes)));
-        let returns: Vec<_> = unit.function.returns.iter().map(|ty| ty.with_lanes(variant.lanes)).collect();
+        let result_lanes = if unit.across.is_some() { 1 } else { variant.lanes };
+        let returns: Vec<_> = unit.function.returns.iter().map(|ty| ty.with_lanes(result_lanes)).collect();
         let name = format!("{}.{}", unit.function.name, functions.len());
         let mut function = Function::new(name, Linkage::Internal, &params, &returns);
 
@@ -96,11 +97,14 @@ pub fn functions(context: &mut Context) -> Vec<Function> {
         };
         let analysis = Analysis::new(&unit.function, &order, &seeds);
         let mut out = Output::new(&mut function);
-        let results = super::emit(
+        let mut results = super::emit(
             &mut out,
             context,
             Body { unit: &unit, order: &order, analysis: &analysis, params, mask, bail: None },
         );
+        for (result, &op) in results.iter_mut().zip(unit.across.iter().flat_map(|across| &across.combine)) {
+            *result = out.reduce(op, *result);
+        }
         out.ret(&results);
         out.finish();
         functions.push(function);
@@ -121,7 +125,10 @@ impl Emitter<'_, '_, '_> {
             }
         };
         let masked = self.mask.is_some() && layout.lanes > 1;
-        let wanted = Variant { callee, lanes: layout.lanes, params: inst.args.iter().map(param).collect(), masked };
+        let wanted = match &unit.across {
+            Some(across) => Variant { callee, lanes: across.lanes, params: across.shapes(&unit.function), masked },
+            None => Variant { callee, lanes: layout.lanes, params: inst.args.iter().map(param).collect(), masked },
+        };
         let (id, variant) = self.context.callees.find(wanted);
         let returns: Vec<_> = unit.function.returns.iter().map(|ty| ty.with_lanes(layout.lanes)).collect();
 

@@ -5,12 +5,19 @@ use std::ops::{Deref, DerefMut};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use weft_ir::variables::{Variable, Variables};
-use weft_ir::{BinaryOp, Block, Builder, CastOp, Function, IntCond, Op, Type, UnaryOp, Value, eval};
+use weft_ir::{BinaryOp, Block, Builder, CastOp, Edge, Function, IntCond, Op, Type, UnaryOp, Value, eval};
 
 use crate::prepare::Cell;
 
 /// In a shuffle, a lane whose value does not matter.
 pub const ANY: u64 = u64::MAX;
+
+/// The bits that `op` leaves any others unchanged with.
+pub fn identity(op: BinaryOp, ty: Type) -> u64 {
+    let candidates = [0, ty.ones(), ty.ones() >> 1, !(ty.ones() >> 1) & ty.ones()];
+    let neutral = |&bits: &u64| candidates.iter().all(|&other| eval::binary(op, ty, other, bits) == other);
+    candidates.into_iter().find(neutral).expect("every combining operation has one")
+}
 
 pub struct Output<'f> {
     builder: Builder<'f>,
@@ -158,6 +165,9 @@ impl<'f> Output<'f> {
     /// A mask as an `i64` with a bit for each lane.
     pub fn bits_of(&mut self, mask: Value) -> Value {
         let lanes = self.ty(mask).lanes;
+        if lanes == 1 {
+            return self.cast(CastOp::ZExt, mask, Type::I64);
+        }
         let whole_bytes = if lanes < 8 {
             let (ty, lanes) = (self.ty(mask), u64::from(lanes));
             let off = self.int(ty, 0);
@@ -175,11 +185,34 @@ impl<'f> Output<'f> {
         self.cast(CastOp::Trunc, zeros, Type::I32)
     }
 
-    /// The value that `op` leaves any other unchanged with.
     pub fn identity(&mut self, op: BinaryOp, ty: Type) -> Value {
-        let candidates = [0, ty.ones(), ty.ones() >> 1, !(ty.ones() >> 1) & ty.ones()];
-        let neutral = |&bits: &u64| candidates.iter().all(|&other| eval::binary(op, ty, other, bits) == other);
-        self.function.bits(ty, candidates.into_iter().find(neutral).expect("every combining operation has one"))
+        self.function.bits(ty, identity(op, ty))
+    }
+
+    /// Runs `body` for each `step` from `start` up to a greater `end`, for a `writer` that has an output.
+    pub fn count<W>(
+        writer: &mut W,
+        output: fn(&mut W) -> &mut Self,
+        start: Value,
+        end: Value,
+        step: usize,
+        body: impl FnOnce(&mut W, Value),
+    ) {
+        let out = output(writer);
+        let [first, last] = [start, end].map(|bound| out.function.as_const(bound));
+        if first.zip(last).is_some_and(|(first, last)| last - first <= step as u64) {
+            return body(writer, start);
+        }
+        let [head, after] = [out.new_block(), out.new_block()];
+        let index = out.function.add_param(head, Type::I64);
+        out.jump(Edge::new(head, &[start]));
+        out.block = head;
+        body(writer, index);
+        let out = output(writer);
+        let next = out.plus(index, step as i64);
+        let more = out.icmp(IntCond::SLt, next, end);
+        out.branch(more, Edge::new(head, &[next]), after);
+        out.block = after;
     }
 
     /// Runs `body` for each lane of `lanes` that is on in `mask`, in order, and gathers the `result` that it gives.

@@ -1,73 +1,160 @@
-//! Sums up global counters in registers, and updates each once for a whole run of work-groups.
+//! Sums up global counters privately, and updates each once for a whole run of work-groups.
 //!
-//! Cores that all increment one counter spend their time passing its cache line around. If the kernel never looks
+//! Cores that all update the same counters spend their time passing cache lines around. If the kernel never looks
 //! at a buffer and orders nothing, no work-item can tell when its updates arrive.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
-use weft_ir::{AtomicOp, EntitySet, Flags, Op, Space, Sync, Value};
+use weft_ir::{AtomicOp, BinaryOp, Builder, EntitySet, Flags, Function, Inst, IntCond, Op, Space, Sync, Type, Value};
 
 use super::{Cell, Input, Unit};
+use crate::abi::Footprint;
 
-/// An update that the entry function owes to the place at `offset` in a kernel argument.
+/// Updates that the entry function owes to a kernel argument.
 pub struct Deferred {
-    pub cell: Cell,
+    pub argument: Input,
     pub op: AtomicOp,
     pub sync: Sync,
-    pub argument: Input,
-    pub offset: i64,
+    pub ty: Type,
+    pub tally: Tally,
 }
 
-/// Each takes a register or a place on the stack.
-const MOST: usize = 32;
+pub enum Tally {
+    /// One counter, at `offset` in the argument.
+    Register { cell: Cell, offset: i64 },
+    /// The argument's first counters, at `start` in private memory. `bytes` holds how many of them are in use.
+    Table { bytes: Cell, start: u64 },
+}
 
-/// Redirects the kernel's suitable atomics to cells, numbered from 0.
-pub fn defer(kernel: &mut Unit) -> Vec<Deferred> {
-    let function = &kernel.function;
-    let candidates = function.params().iter().enumerate().filter(|&(_, &param)| {
-        function[param].flags.contains(Flags::NO_ALIAS) && function[param].ty.space() == Some(Space::Global)
-    });
-    let mut places: FxHashMap<Value, (usize, i64)> = candidates.map(|(index, &param)| (param, (index, 0))).collect();
+/// The most bytes that a table may use.
+pub const TABLE_BYTES: u64 = 1 << 18;
+/// Each counter takes a register or a place on the stack.
+const MOST_REGISTERS: usize = 32;
+
+struct Update {
+    inst: Value,
+    /// The place in the argument, if it is a constant.
+    offset: Option<i64>,
+    op: AtomicOp,
+    sync: Sync,
+    ty: Type,
+}
+
+/// Redirects the kernel's suitable atomics. Each result has one cell, numbered as it is.
+pub fn defer(kernel: &mut Unit, footprint: &mut Footprint) -> Vec<Deferred> {
+    let mut deferred = Vec::<Deferred>::new();
+    for (param, updates) in unwatched_updates(&kernel.function) {
+        let argument = kernel.inputs[param];
+        // Updates commute only with others of their own kind and width.
+        let alike = |a: &Update, b: &Update| (a.op, a.ty) == (b.op, b.ty);
+        let apart = |a: &Update, b: &Update| a.offset.zip(b.offset).is_some_and(|(a, b)| a.abs_diff(b) >= 8);
+        let separate =
+            |a: &Update, b: &Update| apart(a, b) || a.ty == b.ty && a.offset.zip(b.offset).is_some_and(|(a, b)| a != b);
+        if updates.len() > 8 * MOST_REGISTERS
+            || !updates.iter().all(|a| updates.iter().all(|b| alike(a, b) || separate(a, b)))
+        {
+            continue;
+        }
+        let mut places = FxHashMap::default();
+        for Update { inst, offset, op, sync, ty } in updates {
+            let id = *places.entry((offset, op)).or_insert(deferred.len());
+            if id >= MOST_REGISTERS {
+                continue;
+            }
+            if id == deferred.len() {
+                let tally = match offset {
+                    Some(offset) => Tally::Register { cell: Cell { id, ty }, offset },
+                    None => Tally::Table { bytes: Cell { id, ty: Type::I64 }, start: footprint.reserve(TABLE_BYTES) },
+                };
+                deferred.push(Deferred { argument, op, sync, ty, tally });
+            }
+            match deferred[id].tally {
+                Tally::Register { cell, .. } => kernel.function[inst].args[0] = kernel.input(Input::Cell(cell)),
+                Tally::Table { bytes, start } => redirect(kernel, inst, argument, bytes, start),
+            }
+        }
+    }
+    deferred
+}
+
+/// By parameter, the atomics on each buffer that the kernel does nothing else with, and whose results it ignores.
+fn unwatched_updates(function: &Function) -> BTreeMap<usize, Vec<Update>> {
     let blocks = weft_ir::cfg::reverse_postorder(function);
     let insts = || blocks.iter().flat_map(|&block| function[block].insts.iter().copied());
+    let mut updates = BTreeMap::<usize, Vec<Update>>::new();
     if !insts().any(|value| matches!(function[value].op, Op::Atomic(..))) {
-        return Vec::new();
+        return updates;
     }
     let leaving = || blocks.iter().flat_map(|&block| function[block].terminator.uses());
     let mut used = EntitySet::new();
     used.extend(insts().flat_map(|value| function[value].args.iter().copied()).chain(leaving()));
 
-    // Updates commute only with others of their own kind and width.
-    let (mut updates, mut kinds, mut watched) = (Vec::new(), FxHashMap::default(), Vec::new());
+    let buffers = function.params().iter().enumerate().filter(|&(_, &param)| {
+        function[param].flags.contains(Flags::NO_ALIAS) && function[param].ty.space() == Some(Space::Global)
+    });
+    let mut places: FxHashMap<Value, (usize, Option<i64>)> =
+        buffers.map(|(index, &param)| (param, (index, Some(0)))).collect();
+    let mut watched = Vec::new();
     for value in insts() {
         let inst = &function[value];
         for (position, arg) in inst.args.iter().enumerate() {
             let Some(&(param, offset)) = places.get(arg) else { continue };
-            match (inst.op, inst.args.get(1).and_then(|&bytes| function.as_const(bytes))) {
-                (Op::PtrAdd, Some(bytes)) => drop(places.insert(value, (param, offset.wrapping_add(bytes as i64)))),
-                (Op::Atomic(op, sync), _)
-                    if position == 0
-                        && !used.contains(value)
-                        && inst.ty.is_int()
-                        && op.combiner().is_some()
-                        && *kinds.entry((param, offset & !7)).or_insert((op, inst.ty)) == (op, inst.ty) =>
+            match inst.op {
+                Op::PtrAdd => {
+                    let further =
+                        offset.zip(function.as_const(inst.args[1])).map(|(at, bytes)| at.wrapping_add(bytes as i64));
+                    places.insert(value, (param, further));
+                }
+                Op::Atomic(op, sync)
+                    if position == 0 && !used.contains(value) && inst.ty.is_int() && op.combiner().is_some() =>
                 {
-                    updates.push((value, param, offset, op, sync));
+                    updates.entry(param).or_default().push(Update { inst: value, offset, op, sync, ty: inst.ty });
                 }
                 _ => watched.push(param),
             }
         }
     }
     watched.extend(leaving().filter_map(|value| Some(places.get(&value)?.0)));
+    updates.retain(|param, _| !watched.contains(param));
+    updates
+}
 
-    let mut deferred = Vec::<Deferred>::new();
-    for (value, param, offset, op, sync) in updates.into_iter().filter(|update| !watched.contains(&update.1)) {
-        let argument = kernel.inputs[param];
-        let id = deferred.iter().position(|known| (known.argument, known.offset) == (argument, offset));
-        let cell = Cell { id: id.unwrap_or(deferred.len()), ty: kernel.function[value].ty };
-        if cell.id < MOST {
-            deferred.extend(id.is_none().then_some(Deferred { cell, op, sync, argument, offset }));
-            kernel.function[value].args[0] = kernel.input(Input::Cell(cell));
-        }
+/// Sends an update to the table if its counter is there, and otherwise leaves it as it is.
+fn redirect(kernel: &mut Unit, update: Value, argument: Input, bytes: Cell, start: u64) {
+    let [buffer, private, bytes] = [argument, Input::PRIVATE, Input::Saved(bytes)].map(|input| kernel.input(input));
+    let function = &mut kernel.function;
+    let place =
+        |(block, data): (_, &weft_ir::BlockData)| Some((block, data.insts.iter().position(|&inst| inst == update)?));
+    let (block, at) = function.blocks.iter().find_map(place).expect("the update is in a block");
+    let [near, far, after] = [(); 3].map(|()| function.add_block());
+    function[after].insts = function[block].insts.split_off(at + 1);
+    function[after].terminator = std::mem::take(&mut function[block].terminator);
+    function[far].insts = function[block].insts.split_off(at);
+
+    let mut build = Builder::new(function, block);
+    let (mut offset, mut pointer) = (build.int(Type::I64, 0), build.function[update].args[0]);
+    while pointer != buffer {
+        let (inner, step) = (build.function[pointer].args[0], build.function[pointer].args[1]);
+        offset =
+            if build.function.as_const(offset) == Some(0) { step } else { build.binary(BinaryOp::Add, offset, step) };
+        pointer = inner;
     }
-    deferred
+    let inside = build.icmp(IntCond::ULt, offset, bytes);
+    build.branch(inside, near, far);
+    build.block = near;
+    let table = build.ptr_offset(private, start as i64);
+    let address = build.ptr_add(table, offset);
+    let mut args = build.function[update].args.clone();
+    args[0] = address;
+    // A tally of subtractions holds their sum.
+    let op = match build.function[update].op {
+        Op::Atomic(AtomicOp::Sub, sync) => Op::Atomic(AtomicOp::Add, sync),
+        op => op,
+    };
+    build.function.append(near, Inst { op, args, ..build.function[update].clone() });
+    for side in [near, far] {
+        build.block = side;
+        build.jump(after);
+    }
 }

@@ -24,7 +24,8 @@ pub fn units(
     let kernel = module.kernels[0].function;
     let mut functions: Vec<_> =
         std::mem::take(&mut module.functions).into_iter().map(|(_, function)| Some(function)).collect();
-    let mut private = PrivateMemory::new(together);
+    footprint.reserve(crate::emit::SPILL_BYTES);
+    let mut private = PrivateMemory { together: together as u64, footprint };
     let mut units = FxHashMap::<FuncId, Unit>::default();
     for &id in &usage.functions {
         let function = functions[weft_ir::EntityRef::index(id)].take().expect("each function is listed once");
@@ -60,7 +61,6 @@ pub fn units(
         });
         units.insert(id, unit);
     }
-    (footprint.private, footprint.private_per_item) = (private.fixed, private.per_item);
     units
 }
 

@@ -3,6 +3,7 @@
 pub mod deferred_atomics;
 pub mod environment;
 mod homes;
+pub mod inner_loops;
 mod private;
 pub mod regions;
 mod spinning;
@@ -34,6 +35,8 @@ pub enum Input {
     WorkerWord(usize, Type),
     /// The address of a program-scope variable.
     Variable(GlobalId, Space),
+    /// Where the per-item arrays start in private memory.
+    Arrays,
     /// The length of an array with a place for each work-item of the group.
     Items,
     /// The work-item's place in such an array.
@@ -72,11 +75,13 @@ pub struct Unit {
     pub inputs: Vec<Input>,
     /// See [`crate::analysis::Seeds::hints`].
     pub hints: FxHashMap<Value, Shape>,
+    /// Present if the function stands for a loop.
+    pub across: Option<inner_loops::Across>,
 }
 
 impl Unit {
     pub fn new(function: Function, inputs: Vec<Input>) -> Self {
-        Self { function, inputs, hints: FxHashMap::default() }
+        Self { function, inputs, hints: FxHashMap::default(), across: None }
     }
 
     /// The parameter for `input`, if there is one.
@@ -141,10 +146,11 @@ impl Place<'_> {
     }
 
     /// The address of the work-item's element in a per-item array, after arrays with `before` bytes for each item.
-    pub fn per_item(&mut self, fixed: u64, before: u64, size: u64) -> Value {
-        let [private, items, item] = [Input::PRIVATE, Input::Items, Input::Item].map(|input| self.unit.input(input));
+    pub fn per_item(&mut self, before: u64, size: u64) -> Value {
+        let [private, start, items, item] =
+            [Input::PRIVATE, Input::Arrays, Input::Items, Input::Item].map(|input| self.unit.input(input));
         let mut build = self.build();
-        let arrays = build.ptr_offset(private, fixed as i64);
+        let arrays = build.ptr_add(private, start);
         let skipped = build.binary_with(weft_ir::BinaryOp::Mul, items, before as i64);
         let array = build.ptr_add(arrays, skipped);
         let offset = build.binary_with(weft_ir::BinaryOp::Mul, item, size as i64);

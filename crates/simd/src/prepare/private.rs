@@ -7,23 +7,17 @@ use rustc_hash::FxHashMap;
 use weft_ir::{BinaryOp, Function, Op, SecondaryMap, Slot, Value};
 
 use super::{Input, Place, Unit};
-use crate::abi;
-use crate::emit::SPILL_BYTES;
+use crate::abi::{self, Footprint};
 
-pub struct PrivateMemory {
-    together: u64,
-    /// The bytes taken so far, and those for each work-item of a group after them.
-    pub fixed: u64,
-    pub per_item: u64,
+pub struct PrivateMemory<'a> {
+    /// How many work-items run together.
+    pub together: u64,
+    pub footprint: &'a mut Footprint,
 }
 
-impl PrivateMemory {
-    pub fn new(together: usize) -> Self {
-        Self { together: together as u64, fixed: SPILL_BYTES, per_item: 0 }
-    }
-
-    /// Gives the slots of `unit` addresses. If they are `lasting`, each work-item of the group has its own, which
-    /// must come last; otherwise only those that run together have.
+impl PrivateMemory<'_> {
+    /// Gives the slots of `unit` addresses. If they are `lasting`, each work-item of the group has its own;
+    /// otherwise only those that run together have.
     pub fn place(&mut self, unit: &mut Unit, lasting: bool) {
         if unit.function.slots.is_empty() {
             return;
@@ -59,15 +53,14 @@ impl PrivateMemory {
     /// The address of the work-item's first `grain` bytes of `size`.
     fn allocate(&mut self, place: &mut Place, size: u64, grain: u64, align: u64, lasting: bool) -> Value {
         let start = if lasting {
-            let before = self.per_item.next_multiple_of(abi::ALIGN / abi::ITEM_ROUNDING);
-            self.per_item = before + size + if align > abi::ALIGN { align } else { 0 };
-            place.per_item(self.fixed, before, grain)
+            let before = self.footprint.private_per_item.next_multiple_of(abi::ALIGN / abi::ITEM_ROUNDING);
+            self.footprint.private_per_item = before + size + if align > abi::ALIGN { align } else { 0 };
+            place.per_item(before, grain)
         } else {
             let [private, lane] = [Input::PRIVATE, Input::Lane].map(|input| place.unit.input(input));
             let mut build = place.build();
-            let array = build.ptr_offset(private, self.fixed as i64);
+            let array = build.ptr_offset(private, self.footprint.reserve(size * self.together + align - 1) as i64);
             let offset = build.binary_with(BinaryOp::Mul, lane, grain as i64);
-            self.fixed = (self.fixed + size * self.together + align - 1).next_multiple_of(abi::ALIGN);
             build.ptr_add(array, offset)
         };
         if align <= abi::ALIGN {

@@ -83,7 +83,6 @@ pub fn split(
         homes,
         next: Cell { id: first_cell, ty: Type::I32 },
         resume: apart.then(|| homes::new_array(footprint, 4)),
-        fixed: footprint.private,
     };
     Regions { all: starts.iter().map(|&start| splitter.region(start, &cfg)).collect(), next: splitter.next }
 }
@@ -126,7 +125,6 @@ struct Splitter<'a> {
     next: Cell,
     /// If work-items may part ways, the array that holds the region where each goes on. The earliest one runs next.
     resume: Option<u64>,
-    fixed: u64,
     pointer_cells: bool,
 }
 
@@ -198,7 +196,7 @@ impl Copy<'_> {
         let mut block = Function::ENTRY;
         if let Some(resume) = splitter.resume.filter(|_| start != Function::ENTRY) {
             let mut place = self.at(block);
-            let address = place.per_item(splitter.fixed, resume, 4);
+            let address = place.per_item(resume, 4);
             let mut build = place.build();
             let wanted = build.load(Type::I32, address, natural(Type::I32));
             let now = build.icmp_with(IntCond::Eq, wanted, splitter.numbers[&start].into());
@@ -214,7 +212,7 @@ impl Copy<'_> {
                 Home::Cell(cell) => self.unit.input(Input::Saved(cell)),
                 Home::Array(before) => {
                     let mut place = self.at(block);
-                    let address = place.per_item(splitter.fixed, before, stored_type(ty).bytes().into());
+                    let address = place.per_item(before, stored_type(ty).bytes().into());
                     let loaded = place.build().load(stored_type(ty), address, natural(stored_type(ty)));
                     if splitter.resume.is_none() && !ty.is_bool() {
                         place.unit.hints.insert(loaded, splitter.survey.together.shape(value));
@@ -317,7 +315,7 @@ impl Copy<'_> {
                 Home::Recomputed => continue,
                 Home::Cell(cell) => (place.unit.input(Input::Cell(cell)), new),
                 Home::Array(before) => (
-                    place.per_item(splitter.fixed, before, stored_type(ty).bytes().into()),
+                    place.per_item(before, stored_type(ty).bytes().into()),
                     place.build().cast(CastOp::SExt, new, stored_type(ty)),
                 ),
             };
@@ -341,7 +339,7 @@ impl Copy<'_> {
         let mut place = self.at(block);
         let number = place.build().int(Type::I32, region.into());
         if let Some(resume) = splitter.resume {
-            let address = place.per_item(splitter.fixed, resume, 4);
+            let address = place.per_item(resume, 4);
             place.build().store(address, number, natural(Type::I32));
         }
         if region == DONE { place.build().ret(&[]) } else { self.ask_for(block, number) }
