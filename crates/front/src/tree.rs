@@ -258,7 +258,7 @@ impl<'a> Function<'a> {
 }
 
 /// The attributes that only kernels have.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct KernelHints<'a> {
     pub required_group_size: Option<[u32; 3]>,
     pub group_size_hint: Option<[u32; 3]>,

@@ -87,6 +87,13 @@ impl Scalar {
     pub fn holds(self, value: i128) -> bool {
         self.value(value as u64) == value
     }
+
+    /// The type of an enum whose values run from `lowest` to `highest`.
+    pub fn of_enum([lowest, highest]: [i128; 2], is_packed: bool) -> Self {
+        let sizes = &[Self::Char, Self::Short, Self::Int, Self::Long][if is_packed { 0 } else { 2 }..];
+        let mut scalars = sizes.iter().map(|&scalar| if lowest < 0 { scalar } else { scalar.unsigned() });
+        scalars.find(|scalar| scalar.holds(lowest) && scalar.holds(highest)).unwrap_or(Self::Long)
+    }
 }
 
 /// A type that only built-in functions look into.

@@ -114,7 +114,7 @@ impl<'a> Checker<'a> {
         let (access, loc) = (specifiers.access, specifiers.loc);
         let with = match ty.ty {
             Type::Error => return ty,
-            _ if specifiers.is_pipe && ty.ty.size().is_none() => {
+            _ if specifiers.is_pipe && (ty.ty.size().is_none() || ty.ty.pointee().is_some()) => {
                 self.reject(loc, format!("a pipe cannot hold `{}`", ty.ty)).ty
             }
             _ if specifiers.is_pipe && access == Some(Access::ReadWrite) => {

@@ -4,7 +4,7 @@ use weft_ir::Inlining;
 use weft_preprocess::Symbol;
 
 use super::{Checker, Declared, Meaning, Storage};
-use crate::tree::{Function, Traits};
+use crate::tree::{Function, KernelHints, Traits};
 use crate::types::{Signature, Type};
 
 impl<'a> Checker<'a> {
@@ -42,6 +42,13 @@ impl<'a> Checker<'a> {
                     "remove `static`, or `kernel` if the host does not launch it",
                 );
             }
+        }
+        if attributes.hints != KernelHints::default() && !traits.is_kernel && !self.externals.contains_key(&symbol) {
+            self.forbid(
+                loc,
+                format!("`{name}` has an attribute that only kernels can have"),
+                "add `kernel`, or remove the attribute",
+            );
         }
         if traits.is_builtin {
             return new;

@@ -4,6 +4,7 @@
 
 mod access;
 mod calls;
+mod clang_builtins;
 mod conversions;
 mod declarators;
 mod frames;

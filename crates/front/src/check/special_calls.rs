@@ -1,15 +1,16 @@
 //! Built-in functions that no list of overloads can describe.
 
-use weft_ir::{Access, Op, Space, eval};
+use weft_ir::{Access, Op, Space};
 use weft_preprocess::{Extension, Loc};
 
 use super::Checker;
 use super::calls::Arguments;
-use super::conversions::{Purpose, encloses};
+use super::clang_builtins::Builtin;
+use super::conversions::encloses;
 use super::intrinsics::Intrinsic;
 use super::services::Request;
 use crate::tree::{Ex, Kind};
-use crate::types::{Qualified, Quals, Scalar, Type};
+use crate::types::{Qualified, Quals, Type};
 
 #[derive(Clone, Copy)]
 pub enum Special<'a> {
@@ -24,10 +25,7 @@ pub enum Special<'a> {
     Packet,
     /// `enqueue_kernel`, or a query about the launch of a block.
     Launch(Request),
-    Expect,
-    /// A hint that changes nothing.
-    Hint,
-    Float(Scalar, f64),
+    Clang(Builtin<'a>),
     Intrinsic(Intrinsic),
 }
 
@@ -55,12 +53,7 @@ pub fn find<'a>(name: &'a str, checker: &mut Checker<'a>) -> Option<Special<'a>>
         _ if let Some(request) = Request::named(name) => {
             checker.has(Extension::__opencl_c_device_enqueue).then_some(Special::Launch(request))?
         }
-        "__builtin_expect" => Special::Expect,
-        "__builtin_assume" | "__builtin_unreachable" | "__builtin_prefetch" => Special::Hint,
-        "__builtin_inff" | "__builtin_huge_valf" => Special::Float(Scalar::Float, f64::INFINITY),
-        "__builtin_inf" | "__builtin_huge_val" => Special::Float(Scalar::Double, f64::INFINITY),
-        "__builtin_nanf" => Special::Float(Scalar::Float, f64::NAN),
-        "__builtin_nan" => Special::Float(Scalar::Double, f64::NAN),
+        _ if let Some(name) = name.strip_prefix("__builtin_") => Special::Clang(checker.clang_builtin(name)?),
         _ => Special::Intrinsic(Intrinsic::named(name.strip_prefix("__weft_").filter(|_| checker.is_library())?)?),
     })
 }
@@ -71,7 +64,7 @@ impl<'a> Checker<'a> {
             Special::Reinterpret(_) | Special::Convert(..) | Special::ToSpace(_) => 1,
             Special::Printf => args.len().max(1),
             Special::Packet if args.len() != 4 => 2,
-            Special::Expect => 2,
+            Special::Clang(builtin) => builtin.arguments().unwrap_or(args.len()),
             _ => args.len(),
         };
         if !self.check_count(name, wanted, args.len(), loc, Loc::NONE) {
@@ -92,27 +85,15 @@ impl<'a> Checker<'a> {
             }
             Special::Convert(_, plain) => self.call_by_name(plain, &[], args, loc),
             Special::Printf => self.printf(args[0], &args[1..], loc),
-            Special::ToSpace(space) => self.to_space(name, args[0], space, loc),
+            Special::ToSpace(space) => self.narrow(name, args[0], space, loc),
             Special::Packet => self.packet(name, args, loc),
             Special::Launch(request) => self.launch(request, name, args, loc),
-            Special::Expect => {
-                let is_bool = args[0].ty == Type::BOOL || matches!(args[0].kind, Kind::Compare(..));
-                let value =
-                    if is_bool { args[0] } else { self.coerce(args[0], Type::LONG, Purpose::Argument(0, name)) };
-                match self.try_integer(args[1]) {
-                    Some(expected) => self.node(Kind::Expect(value, expected != 0), value.ty, loc),
-                    None => value,
-                }
-            }
-            Special::Hint => self.literal(0, Type::Void, loc),
-            Special::Float(scalar, value) => {
-                self.literal(eval::from_f64(scalar.ir(), value), Type::Scalar(scalar), loc)
-            }
+            Special::Clang(builtin) => self.call_clang_builtin(builtin, name, args, loc),
             Special::Intrinsic(intrinsic) => self.intrinsic(intrinsic, name, args, loc),
         }
     }
 
-    fn to_space(&mut self, name: &str, pointer: Ex<'a>, space: Space, loc: Loc) -> Ex<'a> {
+    fn narrow(&mut self, name: &str, pointer: Ex<'a>, space: Space, loc: Loc) -> Ex<'a> {
         let Some(&target) = pointer.ty.pointee().filter(|target| encloses(Space::Generic, target.quals.space())) else {
             return self.reject(loc, format!("`{name}` needs a generic pointer, but gets `{}`", pointer.ty));
         };

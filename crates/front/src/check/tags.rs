@@ -62,23 +62,17 @@ impl<'a> Checker<'a> {
         is_flexible
     }
 
-    pub fn declare_enumerator(&mut self, name: Symbol, value: i128, loc: Loc) {
-        let scalar = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|scalar| scalar.holds(value));
-        let scalar = scalar.unwrap_or(Scalar::ULong);
+    /// Declares an enumerator, of the type that its enum has `fixed`, if any.
+    pub fn declare_enumerator(&mut self, name: Symbol, value: i128, fixed: Option<Scalar>, loc: Loc) {
+        let fitting = [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(|scalar| scalar.holds(value));
+        let scalar = fixed.or(fitting).unwrap_or(Scalar::ULong);
+        if !scalar.holds(value) {
+            self.error(loc, format!("the enumerator's value {value} does not fit in `{}`", scalar.name()));
+        }
         self.bind_new(name, Meaning::Constant(value as u64 & scalar.ir().ones(), scalar), loc);
     }
 
-    /// The enum whose values run from `lowest` to `highest`.
-    pub fn define_enum(
-        &mut self,
-        tag: Option<Symbol>,
-        [lowest, highest]: [i128; 2],
-        is_packed: bool,
-        loc: Loc,
-    ) -> Qualified<'a> {
-        let sizes = &[Scalar::Char, Scalar::Short, Scalar::Int, Scalar::Long][if is_packed { 0 } else { 2 }..];
-        let mut scalars = sizes.iter().map(|&scalar| if lowest < 0 { scalar } else { scalar.unsigned() });
-        let scalar = scalars.find(|scalar| scalar.holds(lowest) && scalar.holds(highest)).unwrap_or(Scalar::Long);
+    pub fn define_enum(&mut self, tag: Option<Symbol>, scalar: Scalar, loc: Loc) -> Qualified<'a> {
         let Some(tag) = tag else { return Type::Scalar(scalar).into() };
         let name = &*self.arena.alloc_str(&format!("enum {}", self.text(tag)));
         if let Some((_, true)) = self.scopes.tag(tag) {

@@ -173,6 +173,13 @@ impl<'a> Checker<'a> {
                 );
                 return None;
             }
+            Some(initialiser) if matches!(ty.ty, Type::Atomic(_)) && variable.space() != Space::Global => {
+                self.forbid(
+                    initialiser.loc(),
+                    "only an atomic variable in `global` memory can have an initialiser",
+                    "call `atomic_init`",
+                );
+            }
             Some(_) if variable.is_initialised.replace(true) => {
                 self.error(loc, format!("`{name}` is already defined")).label(variable.loc, "the earlier declaration");
             }

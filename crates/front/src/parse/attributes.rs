@@ -24,10 +24,21 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn skip_attributes(&mut self) -> Parsed<()> {
-        while self.eat_keyword(Keyword::Attribute) {
-            self.skip_balanced(TokenKind::LParen, TokenKind::RParen)?;
+        while self.skip_standard_attribute()? || self.keyword() == Some(Keyword::Attribute) {
+            if self.eat_keyword(Keyword::Attribute) {
+                self.skip_balanced(TokenKind::LParen, TokenKind::RParen)?;
+            }
         }
         Ok(())
+    }
+
+    /// Steps over a `[[...]]`, if one comes next. All that C defines are hints.
+    pub(super) fn skip_standard_attribute(&mut self) -> Parsed<bool> {
+        let is_there = self.at(TokenKind::LBracket) && self.ahead(1).kind == TokenKind::LBracket;
+        if is_there {
+            self.skip_balanced(TokenKind::LBracket, TokenKind::RBracket)?;
+        }
+        Ok(is_there)
     }
 
     fn attribute(&mut self, attributes: &mut Attributes<'a>) -> Parsed<()> {

@@ -234,6 +234,7 @@ impl<'a> Parser<'a> {
     fn block_literal(&mut self) -> Parsed<Ex<'a>> {
         let loc = self.advance().loc;
         self.check.check_blocks(loc);
+        self.skip_attributes()?;
         let (returns, params) = match self.peek().kind {
             T::LBrace => (None, &[][..]),
             T::LParen => (None, self.parameters()?),
@@ -250,10 +251,7 @@ impl<'a> Parser<'a> {
 
     fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<Ex<'a>> {
         use Keyword as K;
-        if !matches!(
-            keyword,
-            K::SizeOf | K::AlignOf | K::VecStep | K::Extension | K::Generic | K::OffsetOf | K::AsType | K::Opaque
-        ) {
+        if !keyword.starts_expression() {
             return Err(self.expected("an expression"));
         }
         let loc = self.advance().loc;
@@ -261,9 +259,12 @@ impl<'a> Parser<'a> {
             K::Extension => self.unary(),
             K::Generic => self.parenthesised(|parser| parser.generic_selection(loc)),
             K::OffsetOf => self.parenthesised(|parser| parser.offset_of(loc)),
-            K::AsType => self.parenthesised(|parser| {
+            K::AsType | K::ConvertVector => self.parenthesised(|parser| {
                 let (value, (), ty) = (parser.assignment()?, parser.expect(T::Comma)?, parser.type_name()?);
-                Ok(parser.check.reinterpret(value, ty.ty, loc))
+                Ok(match keyword {
+                    K::AsType => parser.check.reinterpret(value, ty.ty, loc),
+                    _ => parser.check.convert_vector(value, ty.ty, loc),
+                })
             }),
             K::Opaque => self.parenthesised(|parser| {
                 let (ty, (), bits) = (parser.type_name()?, parser.expect(T::Comma)?, parser.assignment()?);

@@ -54,6 +54,7 @@ pub enum Keyword {
     Extension,
     OffsetOf,
     AsType,
+    ConvertVector,
     Opaque,
 }
 
@@ -144,6 +145,7 @@ const KEYWORDS: &[(&str, Keyword)] = &[
     ("__extension__", K::Extension),
     ("__builtin_offsetof", K::OffsetOf),
     ("__builtin_astype", K::AsType),
+    ("__builtin_convertvector", K::ConvertVector),
     ("__weft_opaque", K::Opaque),
 ];
 
@@ -162,6 +164,11 @@ impl Keyword {
                 self,
                 K::Void | K::Scalar(_) | K::Signed | K::Unsigned | K::Struct | K::Union | K::Enum | K::TypeOf
             )
+    }
+
+    pub fn starts_expression(self) -> bool {
+        matches!(self, K::SizeOf | K::AlignOf | K::VecStep | K::Generic | K::Extension)
+            || matches!(self, K::OffsetOf | K::AsType | K::ConvertVector | K::Opaque)
     }
 
     pub fn starts_declaration(self) -> bool {

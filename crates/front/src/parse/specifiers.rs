@@ -129,7 +129,7 @@ impl<'a> Parser<'a> {
             Some(Keyword::Kernel) => found.is_kernel = true,
             Some(Keyword::Pipe) => found.is_pipe = true,
             Some(Keyword::NoReturn | Keyword::Extension) => {}
-            _ => return Ok(false),
+            _ => return self.skip_standard_attribute(),
         }
         self.advance();
         Ok(true)
@@ -191,7 +191,10 @@ impl<'a> Parser<'a> {
     fn tag(&mut self) -> Parsed<(Attributes<'a>, Option<Symbol>)> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
-        Ok((attributes, if self.at(TokenKind::LBrace) { None } else { Some(self.name()?.0) }))
+        Ok((
+            attributes,
+            if self.at(TokenKind::LBrace) || self.at(TokenKind::Colon) { None } else { Some(self.name()?.0) },
+        ))
     }
 
     fn record(&mut self, is_union: bool) -> Parsed<Qualified<'a>> {
@@ -237,7 +240,9 @@ impl<'a> Parser<'a> {
     fn enumeration(&mut self) -> Parsed<Qualified<'a>> {
         let loc = self.loc();
         let (mut attributes, tag) = self.tag()?;
-        if let Some(tag) = tag.filter(|_| !self.at(TokenKind::LBrace)) {
+        let is_fixed = self.at(TokenKind::Colon) && self.starts_type(self.ahead(1));
+        let fixed = if is_fixed && self.eat(TokenKind::Colon) { self.underlying_type()? } else { None };
+        if let Some(tag) = tag.filter(|_| !is_fixed && !self.at(TokenKind::LBrace)) {
             return Ok(self.check.enum_named(tag, loc));
         }
         self.expect(TokenKind::LBrace)?;
@@ -247,11 +252,21 @@ impl<'a> Parser<'a> {
             parser.skip_attributes()?;
             let given = if parser.eat(TokenKind::Eq) { parser.constant("an enumerator")? } else { None };
             let value = given.unwrap_or(next);
-            parser.check.declare_enumerator(name, value, loc);
+            parser.check.declare_enumerator(name, value, fixed, loc);
             (next, bounds) = (value + 1, [value.min(bounds[0]), value.max(bounds[1])]);
             Ok(())
         })?;
         self.attributes(&mut attributes)?;
-        Ok(self.check.define_enum(tag, bounds, attributes.packing.packed, loc))
+        let scalar = fixed.unwrap_or_else(|| Scalar::of_enum(bounds, attributes.packing.packed));
+        Ok(self.check.define_enum(tag, scalar, loc))
+    }
+
+    /// The type after the colon in `enum name : type`.
+    fn underlying_type(&mut self) -> Parsed<Option<Scalar>> {
+        let (loc, ty) = (self.loc(), self.specifiers()?.ty.ty);
+        if !ty.is_integer() && !ty.is_error() {
+            self.check.error(loc, format!("an enum needs an integer type, but this is `{ty}`"));
+        }
+        Ok(ty.element().filter(|_| ty.is_integer()))
     }
 }

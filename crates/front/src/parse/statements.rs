@@ -29,6 +29,14 @@ impl<'a> Parser<'a> {
 
     /// The statement that an `if`, a loop or a `switch` controls.
     fn body(&mut self) -> Parsed<&'a [Stmt<'a>]> {
+        if self.keyword() != Some(Keyword::Attribute) && !self.at_assembly() && self.at_declaration() {
+            let loc = self.loc();
+            self.check.reject_with(
+                loc,
+                "a declaration cannot be the body of a statement",
+                "put braces around it and its uses",
+            );
+        }
         self.collecting(|parser| parser.scoped(|parser| parser.nested(Self::statement)))
     }
 

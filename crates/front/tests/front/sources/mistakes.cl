@@ -56,3 +56,8 @@ int f(int n) { goto inside; switch (n) { n += ({ inside: case 1: goto inside; 2;
 // case: invalid parts of constants
 struct s { unknown a; };
 void f(void) { int a[1 && !missing], b[(struct s){}.a]; }
+// case: misplaced parts, with -cl-std=CL2.0
+enum small : char { BIG = 300 };
+__attribute__((reqd_work_group_size(1, 1, 1))) void f(pipe int *p) { atomic_int a = 1; if (1) int b; }
+// case: Clang's built-ins
+void f(float4 v, int i) { __builtin_shufflevector(v, v, 0, 8); __builtin_shufflevector(v, v, i, 0); __builtin_convertvector(v, int2); }
