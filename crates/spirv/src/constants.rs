@@ -27,22 +27,19 @@ pub enum Content {
     Null,
     /// One for each leaf of the type.
     Words(SmallVec<[Word; 1]>),
-    /// One for each part of the type, with the same size and leaves as that part.
+    /// One for each part of the type, and like it.
     Parts(Vec<Rc<Constant>>),
 }
 
 pub struct Constant {
     pub ty: Ty,
     pub content: Content,
-    /// Types may be nested less deeply than the constants that claim to have them.
-    depth: u32,
 }
 
 impl Constant {
-    /// Adds a word for each leaf. The type has few enough of them for a value.
+    /// Adds a word for each leaf. The type is small enough for a value.
     pub fn add_words(&self, words: &mut Vec<Word>) {
         match &self.content {
-            _ if self.ty.leaf_count == 0 => {}
             Content::Null => words.resize(words.len() + self.ty.leaf_count as usize, Word::default()),
             Content::Words(own) => words.extend(own),
             Content::Parts(parts) => parts.iter().for_each(|part| part.add_words(words)),
@@ -103,7 +100,6 @@ impl Unit<'_> {
         let (ty, id) = (self.ty(i.word()?)?, i.word()?);
         let chosen = self.annotations.number(id, Decoration::SpecId).and_then(|id| self.chosen.get(&id).copied());
         let scalar = |bits: u64| Ok(Content::Words(smallvec![Word { bits: bits & ty.lane()?.ones(), base: None }]));
-        let mut depth = 0;
         let content = match i.op {
             Op::ConstantNull | Op::Undef => Content::Null,
             Op::ConstantTrue | Op::ConstantFalse => scalar((i.op == Op::ConstantTrue).into())?,
@@ -113,12 +109,7 @@ impl Unit<'_> {
             Op::Constant => scalar(i.number(ty.lane()?.bits())?)?,
             Op::SpecConstant => scalar(chosen.unwrap_or(i.number(ty.lane()?.bits())?))?,
             Op::ConstantSampler => scalar(sampler_bits(i)?)?,
-            Op::ConstantComposite | Op::SpecConstantComposite => {
-                let parts = self.parts(&ty, i.operands)?;
-                depth = parts.iter().map(|part| part.depth + 1).max().unwrap_or(0);
-                ensure!(depth <= ty.depth + 1, "the constant is nested more deeply than its type");
-                Content::Parts(parts)
-            }
+            Op::ConstantComposite | Op::SpecConstantComposite => Content::Parts(self.parts(&ty, i.operands)?),
             Op::SpecConstantOp => {
                 i.op = i.choice(Op::from_u32)?;
                 Content::Words(body::evaluate(self, &ty, id, i)?)
@@ -130,7 +121,7 @@ impl Unit<'_> {
         };
         let fits = !matches!(&content, Content::Words(words) if words.len() as u64 != ty.leaf_count);
         ensure!(fits, "the constant does not have its type");
-        self.constants.insert(id, Rc::new(Constant { ty, content, depth }));
+        self.constants.insert(id, Rc::new(Constant { ty, content }));
         Ok(())
     }
 
@@ -140,8 +131,7 @@ impl Unit<'_> {
         ensure!(count > 0 || ty.leaf_count == 0, "the type is no composite");
         let part = |(index, &id)| {
             let (part, (wanted, _)) = (self.constant(id)?, ty.part(index)?);
-            let fits = (part.ty.size, part.ty.leaf_count) == (wanted.size, wanted.leaf_count);
-            ensure!(fits, "part {index} has a wrong type");
+            ensure!(part.ty.is_like(&wanted), "part {index} has a wrong type");
             Ok(part)
         };
         (0..).zip(ids).map(part).collect()
@@ -155,7 +145,7 @@ impl Unit<'_> {
             self.built_ins.insert(id, (built_in, pointer.clone()));
             return Ok(None);
         }
-        let (_storage, (name, linkage), align) = (i.word()?, self.annotations.symbol(id)?, self.alignment(id, &ty));
+        let (_storage, (name, linkage), align) = (i.word()?, self.symbol(id)?, self.alignment(id, &ty));
         let mut global =
             Global { name, linkage, space, size: ty.size, align, data: Vec::new(), relocations: Vec::new() };
         // Compilers give local variables an undefined initialiser.
@@ -189,7 +179,7 @@ impl Unit<'_> {
                 }
             }
             Content::Words(words) => {
-                self.spend(words.len() as u64)?;
+                self.spend(constant.ty.weight)?;
                 for (word, leaf) in words.iter().zip(constant.ty.leaves()?) {
                     self.write_word(*word, leaf.ty, offset + leaf.offset, global)?;
                 }

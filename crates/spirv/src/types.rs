@@ -13,8 +13,8 @@ use crate::{Result, ensure, error};
 const MOST_NESTING: u32 = 255;
 /// No object is larger than the address space that processors have.
 const MOST_BYTES: u64 = 1 << 48;
-/// A value with more scalars than this can only stay in memory.
-const MOST_LEAVES: u64 = 1 << 16;
+/// A value with more parts than this can only stay in memory.
+const MOST_WEIGHT: u64 = 1 << 17;
 
 pub type Ty = Rc<Type>;
 
@@ -43,7 +43,9 @@ pub struct Type {
     pub align: u32,
     /// The number of scalars in a value.
     pub leaf_count: u64,
-    pub depth: u32,
+    /// The number of its scalars and composites, empty ones too: the cost of a walk over it.
+    pub weight: u64,
+    depth: u32,
 }
 
 /// One scalar of a value, and its place in memory. A boolean takes a byte there.
@@ -59,7 +61,7 @@ fn bytes(ty: ir::Type) -> u64 {
 
 impl Type {
     fn plain(kind: Kind, size: u64, leaf_count: u64) -> Ty {
-        Rc::new(Self { kind, size, align: size.max(1) as u32, leaf_count, depth: 0 })
+        Rc::new(Self { kind, size, align: size.max(1) as u32, leaf_count, weight: leaf_count.max(1), depth: 0 })
     }
 
     pub fn void() -> Ty {
@@ -79,13 +81,15 @@ impl Type {
     }
 
     fn array(element: Ty, length: u64) -> Result<Ty> {
-        let (size, leaf_count) = (element.size.saturating_mul(length), element.leaf_count.saturating_mul(length));
-        Self { size, align: element.align, leaf_count, depth: element.depth + 1, kind: Kind::Array(element, length) }
+        let times = |count: u64| count.saturating_mul(length);
+        let (size, leaf_count, weight) = (times(element.size), times(element.leaf_count), times(element.weight));
+        let (align, depth) = (element.align, element.depth + 1);
+        Self { kind: Kind::Array(element, length), size, align, leaf_count, weight: weight.saturating_add(1), depth }
             .limited()
     }
 
     fn structure(members: Vec<Ty>, is_packed: bool) -> Result<Ty> {
-        let mut whole = Self { kind: Kind::Void, size: 0, align: 1, leaf_count: 0, depth: 0 };
+        let mut whole = Self { kind: Kind::Void, size: 0, align: 1, leaf_count: 0, weight: 1, depth: 0 };
         let mut placed = Vec::with_capacity(members.len());
         for member in members {
             let align = if is_packed { 1 } else { member.align };
@@ -93,9 +97,16 @@ impl Type {
             ensure!(offset <= MOST_BYTES, "the type is larger than memory");
             (whole.size, whole.align) = (offset + member.size, whole.align.max(align));
             (whole.leaf_count, whole.depth) = (whole.leaf_count + member.leaf_count, whole.depth.max(member.depth + 1));
+            whole.weight = whole.weight.saturating_add(member.weight);
             placed.push((member, offset));
         }
         Self { kind: Kind::Struct(placed), size: whole.size.next_multiple_of(whole.align.into()), ..whole }.limited()
+    }
+
+    /// Whether a value of one can stand for the other without harm. Equal types may be declared several times.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let measures = |ty: &Self| (ty.size, ty.leaf_count, ty.weight, ty.depth);
+        measures(self) == measures(other)
     }
 
     fn limited(self) -> Result<Ty> {
@@ -122,7 +133,7 @@ impl Type {
     }
 
     pub fn leaves(&self) -> Result<Vec<Leaf>> {
-        ensure!(self.leaf_count <= MOST_LEAVES, "a value holds more than {MOST_LEAVES} scalars");
+        ensure!(self.weight <= MOST_WEIGHT, "a value has more than {MOST_WEIGHT} parts");
         let mut leaves = Vec::with_capacity(self.leaf_count as usize);
         self.add_leaves(0, &mut leaves).map(|()| leaves)
     }
@@ -133,7 +144,7 @@ impl Type {
 
     fn add_leaves(&self, offset: u64, leaves: &mut Vec<Leaf>) -> Result<()> {
         match &self.kind {
-            _ if self.leaf_count == 0 => {}
+            Kind::Void => {}
             Kind::Array(element, length) => {
                 (0..*length).try_for_each(|index| element.add_leaves(offset + index * element.size, leaves))?
             }

@@ -71,6 +71,12 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
+    /// The name and linkage of a function or variable. One long name can be given to many.
+    pub fn symbol(&mut self, id: Id) -> Result<(String, Linkage)> {
+        let symbol = self.annotations.symbol(id)?;
+        self.spend(symbol.0.len() as u64 / 64).map(|()| symbol)
+    }
+
     /// The place of a function, which may be defined later.
     pub fn function(&mut self, id: Id) -> FuncId {
         let placeholder = || Function::new("", Linkage::Import, &[], &[]);

@@ -25,7 +25,7 @@
 //!
 //! An operation is its lowercase name, then its settings and flags after dots: `atomic.add.relaxed.device`,
 //! `globalid.0`, `gather.a4.x4`, `load.a4.volatile`. Vector types are written `f32x8` and `global*x8`, and their
-//! constants `f32x8 1.5` or `i32x4 [0, 1, 2, 3]`. Values and blocks take any name; `v7` and `b7` also keep their number.
+//! constants `f32x8 1.5` or `i32x4 [0, 1, 2, 3]`. Values and blocks take any name; `v7` and `b7` keep their number.
 //! A kernel without a list of parameters gets them from its function. The format `{:#}` adds source places.
 
 mod body;

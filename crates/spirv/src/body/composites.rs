@@ -9,24 +9,21 @@ use super::{Body, Job, Outcome};
 use crate::types::{Kind, Ty};
 use crate::{Result, ensure, error};
 
-impl Body<'_, '_> {
-    /// Which of a value's parts the nested `indices` pick.
-    fn picked(&mut self, mut ty: Ty, indices: &[u32]) -> Result<Range<usize>> {
-        let mut start = 0;
-        for &index in indices {
-            let (part, _) = ty.part(index.into())?;
-            start += match &ty.kind {
-                Kind::Struct(members) => {
-                    self.unit.spend(index.into())?;
-                    members[..index as usize].iter().map(|(member, _)| member.leaf_count).sum()
-                }
-                _ => u64::from(index) * part.leaf_count,
-            };
-            ty = part;
-        }
-        Ok(start as usize..(start + ty.leaf_count) as usize)
+/// Which of a value's parts the nested `indices` pick.
+fn picked(mut ty: Ty, indices: &[u32]) -> Result<Range<usize>> {
+    let mut start = 0;
+    for &index in indices {
+        let (part, _) = ty.part(index.into())?;
+        start += match &ty.kind {
+            Kind::Struct(members) => members[..index as usize].iter().map(|(member, _)| member.leaf_count).sum(),
+            _ => u64::from(index) * part.leaf_count,
+        };
+        ty = part;
     }
+    Ok(start as usize..(start + ty.leaf_count) as usize)
+}
 
+impl Body<'_, '_> {
     pub(super) fn composite(&mut self, job: &mut Job) -> Outcome {
         let i = &mut *job.i;
         Ok(Some(match i.op {
@@ -38,11 +35,11 @@ impl Body<'_, '_> {
             Op::Image => self.operand(i)?.parts.into_iter().take(1).collect(),
             Op::CompositeExtract => {
                 let whole = self.operand(i)?;
-                whole.parts[self.picked(whole.ty, i.operands)?].into()
+                whole.parts[picked(whole.ty, i.operands)?].into()
             }
             Op::CompositeInsert => {
                 let (part, mut whole) = (self.operand(i)?, self.operand(i)?);
-                let place = &mut whole.parts[self.picked(whole.ty, i.operands)?];
+                let place = &mut whole.parts[picked(whole.ty, i.operands)?];
                 ensure!(place.len() == part.parts.len(), "the part has a wrong type");
                 place.copy_from_slice(&part.parts);
                 whole.parts

@@ -15,9 +15,9 @@ use crate::{Result, ensure, error};
 pub fn translate(unit: &mut Unit, header: Instruction, mut inside: &[Instruction]) -> Result<(Id, Function)> {
     let (id, mut function) = header.with(|i| {
         let (returns, id, control) = (unit.ty(i.word()?)?, i.word()?, FunctionControl::from_bits_truncate(i.word()?));
-        let (name, linkage) = unit.annotations.symbol(id)?;
+        let (name, linkage) = unit.symbol(id)?;
         ensure!(!unit.params.contains_key(&id), "%{id} is defined twice");
-        unit.spend(returns.leaf_count)?;
+        unit.spend(returns.weight)?;
         let mut function = Function::new(name, linkage, &[], &returns.leaf_types()?);
         // DontInline is only a hint, which compilers put on everything that they did not optimise.
         if control.contains(FunctionControl::INLINE) {

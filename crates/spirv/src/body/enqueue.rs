@@ -5,6 +5,7 @@
 use spirv::Op;
 use weft_ir::{self as ir, Args, Space};
 
+use super::library::MOST_ARGS;
 use super::{Body, Job, Outcome, Val};
 use crate::binary::Instruction;
 use crate::types::{Kind, Type};
@@ -33,6 +34,7 @@ impl Body<'_, '_> {
         let (size, align) = (self.unit.number(i.word()?)?, self.unit.number(i.word()?)?);
         let count = self.unit.annotations.param_counts.get(&function).and_then(|count| count.checked_sub(1));
         let locals = 0..count.ok_or_else(|| error!("%{function} is no function that takes captures"))?;
+        ensure!(locals.end <= MOST_ARGS, "an enqueued function takes at most {MOST_ARGS} local pointers");
         let callee = self.unit.function(function);
         let name = self.unit.wrappers.export(&mut self.unit.module, callee, locals.len());
         let packet = self.unit.wrappers.packet(size.max(1), align.max(1));

@@ -1,8 +1,7 @@
 //! Calls of the built-in library, written as expressions of OpenCL C.
 //!
-//! In an expression, `$0` is the first argument and `$*` is all of them. `signs` has an `s` or `u` for each argument, to
-//! say whether its integers are signed; the last letter stands for all further ones too. Lines before the last
-//! are statements.
+//! In an expression, `$0` is the first argument and `$*` is all of them. Lines before the last are statements. `signs`
+//! has an `s` or `u` for each argument, to say whether its integers are signed; the last letter goes for the rest too.
 
 use weft_ir::Args;
 
@@ -12,7 +11,7 @@ use crate::wrappers::Wrapper;
 use crate::{Result, ensure, error};
 
 /// Only the sizes of an enqueued kernel's local memory make a list long.
-const MOST_ARGS: usize = 256;
+pub const MOST_ARGS: usize = 256;
 
 impl Body<'_, '_> {
     fn c_type(&self, ty: &Type, is_signed: bool) -> Result<String> {

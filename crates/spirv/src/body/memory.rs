@@ -49,7 +49,7 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn load(&mut self, ty: &Type, place: Place) -> Result<Args> {
-        self.unit.spend(ty.leaf_count)?;
+        self.unit.spend(ty.weight)?;
         let leaves = ty.leaves()?.into_iter().map(|leaf| {
             let (pointer, memory) = self.at(place, leaf.offset);
             let value = self.b.load(if leaf.ty.is_bool() { ir::Type::I8 } else { leaf.ty }, pointer, memory);
@@ -87,14 +87,14 @@ impl Body<'_, '_> {
         self.store_id(value, self.place(pointer, &ty, i)?)
     }
 
-    pub(super) fn slot(&mut self, name: &str, size: u64, align: u32) -> Place {
+    fn slot(&mut self, name: &str, size: u64, align: u32) -> Place {
         let slot = self.b.function.add_slot(name, size, align);
         Place::new(self.b.function.slot_address(slot), align)
     }
 
-    fn variable(&mut self, id: Id, ty: &Type) -> Place {
-        let name = self.unit.annotations.names.get(&id).cloned().unwrap_or_default();
-        self.slot(&name, ty.size, self.unit.alignment(id, ty))
+    fn variable(&mut self, id: Id, ty: &Type) -> Result<Place> {
+        let (name, _) = self.unit.symbol(id)?;
+        Ok(self.slot(&name, ty.size, self.unit.alignment(id, ty)))
     }
 
     /// The address of a new variable that starts with `parts`.
@@ -106,7 +106,7 @@ impl Body<'_, '_> {
     /// A copy of what the parameter `id` points to, as a pointer of the same type.
     pub(super) fn private_copy(&mut self, id: Id, pointer: &Type, original: Value, align: u32) -> Result<Value> {
         let ty = self.unit.target(pointer)?;
-        let copy = self.variable(id, &ty);
+        let copy = self.variable(id, &ty)?;
         self.b.copy_memory(copy.pointer, Some(original), ty.size, align.min(copy.align));
         self.reinterpret(copy.pointer, pointer.lane()?)
     }
@@ -146,7 +146,7 @@ impl Body<'_, '_> {
                 return self.load(&job.ty, self.place(pointer, &job.ty, i)?).map(Some);
             }
             Op::Variable => {
-                let (_storage, place) = (i.word()?, self.variable(job.id, &*self.unit.target(&job.ty)?));
+                let (_storage, place) = (i.word()?, self.variable(job.id, &*self.unit.target(&job.ty)?)?);
                 i.optional().map_or(Ok(()), |initialiser| self.store_id(initialiser, place))?;
                 place.pointer
             }

@@ -78,7 +78,7 @@ impl<'u, 'a> Body<'u, 'a> {
             self.define(id, value.ty, value.parts)?;
         }
         let value = self.values[&id].clone();
-        self.unit.spend(value.parts.len() as u64 + value.ty.part_count().min(1 << 16)).map(|()| value)
+        self.unit.spend(value.ty.weight).map(|()| value)
     }
 
     fn constant(&mut self, id: Id) -> Result<Val> {
@@ -121,7 +121,7 @@ impl<'u, 'a> Body<'u, 'a> {
     fn define(&mut self, id: Id, ty: Ty, parts: Args) -> Result<()> {
         let fits = parts.iter().map(|&part| self.b.ty(part)).eq(ty.leaf_types()?);
         ensure!(fits, "the result does not have its stated type");
-        self.unit.spend(parts.len() as u64)?;
+        self.unit.spend(ty.weight)?;
         self.values.insert(id, Val { ty, parts });
         Ok(())
     }

@@ -26,7 +26,8 @@ fn phis_follow_branches_and_switches() {
 #[test]
 fn structs_are_laid_out_as_in_opencl_c() {
     let declarations = "%record = OpTypeStruct %i8 %i32x3 %i16 | %to_record = OpTypePointer CrossWorkgroup %record
-        %three = OpConstantComposite %i32x3 %i32_2 %i32_3 %i32_4 | %value = OpConstantComposite %record %i8_1 %three %i16_5";
+        %three = OpConstantComposite %i32x3 %i32_2 %i32_3 %i32_4
+        %value = OpConstantComposite %record %i8_1 %three %i16_5";
     let body = "%first = OpBitcast %to_record %out | %second = OpPtrAccessChain %to_record %first %i32_1
         %changed = OpCompositeInsert %record %i32_9 %value 1 2 | OpStore %second %changed";
     check(declarations, body, 1, &[[0; 12], [1, 0, 0, 0, 2, 3, 9, 0, 5, 0, 0, 0]].concat());
@@ -144,6 +145,8 @@ fn refusals_name_their_cause() {
         %call = OpFunctionCall %void %again | OpReturn | OpFunctionEnd";
     let huge = "%row = OpTypeArray %i64 %i64_4000000000 | %all = OpTypeArray %row %i64_4000000000";
     let wide = "%row = OpTypeArray %i8 %i32_60000 | %zeros = OpConstantNull %row";
+    let hollow = format!("%empty = OpTypeStruct | %sparse = OpTypeStruct %i8{}", " %empty".repeat(2000));
+    let hollow = format!("{hollow} | %many = OpTypeArray %sparse %i32_60000");
     let copies: String = (0..100).map(|n| format!("%copy{n} = OpCopyObject %row %zeros | ")).collect();
     for (bytes, cause) in [
         (b"kernel void k() {}\n\0".to_vec(), "magic number"),
@@ -158,6 +161,7 @@ fn refusals_name_their_cause() {
         (assemble("", "%r = OpExtInst %f32 %std cross %f32_1 %f32_1"), "fit no built-in"),
         (assemble(recursive, ""), "reaches itself"),
         (assemble(huge, ""), "larger than memory"),
+        (assemble(&hollow, "%r = OpUndef %many"), "a value has more than"),
         (assemble(wide, &copies), "the module expands past"),
     ] {
         let error = translate(&bytes, &[]).unwrap_err().to_string();
