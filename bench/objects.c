@@ -20,6 +20,7 @@ static size_t amount, expected;
 #define CYCLE(name, type, create, release) \
     static void name(void) { type object = create; OK(status); OK(release(object)); }
 
+static const cl_sampler_properties SMOOTH[] = {CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0};
 static const cl_image_format FORMAT = {CL_RGBA, CL_UNORM_INT8};
 #define SQUARE &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = amount, .image_height = amount}
 #define FIRST_BYTES CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 128}
@@ -31,7 +32,7 @@ CYCLE(cycle_buffer, cl_mem, clCreateBuffer(context, 0, 4 * amount * amount, NULL
 CYCLE(cycle_sub_buffer, cl_mem, clCreateSubBuffer(counts, 0, FIRST_BYTES, &status), clReleaseMemObject)
 CYCLE(cycle_image, cl_mem, clCreateImage(context, 0, &FORMAT, SQUARE, NULL, &status), clReleaseMemObject)
 CYCLE(cycle_pipe, cl_mem, clCreatePipe(context, 0, 4, FEW_PACKETS, NULL, &status), clReleaseMemObject)
-CYCLE(cycle_sampler, cl_sampler, clCreateSamplerWithProperties(context, NULL, &status), clReleaseSampler)
+CYCLE(cycle_sampler, cl_sampler, clCreateSamplerWithProperties(context, SMOOTH, &status), clReleaseSampler)
 CYCLE(cycle_program, cl_program, clCreateProgramWithSource(context, 1, &BUMP, NULL, &status), clReleaseProgram)
 CYCLE(cycle_kernel, cl_kernel, clCreateKernel(program, "bump", &status), clReleaseKernel)
 CYCLE(cycle_clone, cl_kernel, clCloneKernel(bump, &status), clReleaseKernel)
