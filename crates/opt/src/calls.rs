@@ -46,7 +46,7 @@ pub struct Summaries {
     pub leaky: EntitySet<FuncId>,
     /// Those that [`crate::variants`] made.
     pub variants: EntitySet<FuncId>,
-    /// The number of calls to each function, before any inlining.
+    /// The number of calls to each function. Those that simplification removes still count.
     pub calls: SecondaryMap<FuncId, u32>,
 }
 
@@ -57,6 +57,14 @@ impl Summaries {
             summaries.update(id, &module.functions[id]).into_iter().for_each(|callee| summaries.calls[callee] += 1);
         }
         summaries
+    }
+
+    /// Notes that a call to `function` gives way to a copy of it. If it is the last, the copy takes the original's place.
+    pub fn count_inlined(&mut self, id: FuncId, function: &Function) {
+        if self.calls[id] > 1 {
+            self.calls[id] -= 1;
+            callees(function).for_each(|callee| self.calls[callee] += 1);
+        }
     }
 
     /// Sums up a function from its code and the summaries of its callees, which it gives.

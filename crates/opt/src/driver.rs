@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use weft_ir::cfg::reverse_postorder;
 use weft_ir::launch::{ArgFact, Facts};
 use weft_ir::{
-    EntitySet, FuncId, Function, Global, GlobalId, Kernel, Linkage, Module, PrimaryMap, SecondaryMap, Value,
+    EntitySet, FuncId, Function, Global, GlobalId, Kernel, Linkage, Module, Op, PrimaryMap, SecondaryMap, Value,
 };
 
 use crate::analysis::structure::size;
@@ -120,9 +120,13 @@ impl<'a, 'w> Driver<'a, 'w> {
             let (before, mut calls) = (pending.len(), callees(&self.module.functions[id]).peekable());
             let has_calls = calls.peek().is_some();
             pending.extend(calls.filter(|&callee| !self.prepared.contains(callee)));
-            let round = if !stays && waits(&self.module.functions[id]) { Round::TinyOnly } else { Round::Usual };
+            let round = match waits(&self.module.functions[id]) {
+                _ if stays => Round::Final,
+                true => Round::TinyOnly,
+                false => Round::Early,
+            };
             if pending.len() > before
-                || has_calls && (round == Round::Usual && self.share_tables(id) || self.inline_round(id, round))
+                || has_calls && (round != Round::TinyOnly && self.share_tables(id) || self.inline_round(id, round))
             {
                 continue;
             }
@@ -155,6 +159,13 @@ impl<'a, 'w> Driver<'a, 'w> {
         };
         let chosen = policy.choose(&functions[id]);
         if !chosen.is_empty() {
+            let inlined = chosen.iter().filter_map(|call| match functions[id][call].op {
+                Op::Call(callee) => Some(callee),
+                _ => None,
+            });
+            for callee in inlined {
+                self.knowledge.summaries.count_inlined(callee, &self.module.functions[callee]);
+            }
             self.inline(id, &chosen);
         }
         !chosen.is_empty()

@@ -83,7 +83,9 @@ pub fn waits(function: &Function) -> bool {
 pub enum Round {
     /// The caller [`waits`].
     TinyOnly,
-    Usual,
+    /// The caller may itself be inlined later.
+    Early,
+    Final,
     /// Those that still pass private addresses, since memory that a callee sees cannot be laid out for lanes.
     PrivateAddresses,
 }
@@ -132,7 +134,7 @@ impl Policy<'_> {
     fn wants(&self, caller: &Function, call: &Call, grown: usize) -> bool {
         let (callee, size, args) = (&self.functions[call.callee], self.sizes[call.callee], &caller[call.inst].args);
         let is_demanded = self.summaries.convergent.contains(call.callee) && self.goal != Goal::Library;
-        if is_demanded && self.round == Round::Usual {
+        if is_demanded && self.round != Round::TinyOnly {
             return true;
         }
         let is_private = |&arg: &Value| caller[arg].ty.space() == Some(Space::Private);
@@ -152,7 +154,8 @@ impl Policy<'_> {
                 true
             }
             _ if call.is_cold => reveals && size <= MODEST,
-            _ if self.summaries.calls[call.callee] == 1 => true,
+            // A large callee is copied once, into the function that stays, and not at each level of a chain.
+            _ if self.summaries.calls[call.callee] == 1 => self.round == Round::Final || size <= LARGE,
             _ if !is_best => size <= if reveals || is_always { MODEST } else { SMALL },
             _ if reveals || is_always => size <= LARGE || call.depth > 0 && grown <= GROWN_IN_LOOPS,
             _ => size <= MODEST || size <= LARGE && grown <= GROWN,

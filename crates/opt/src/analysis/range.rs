@@ -154,8 +154,13 @@ impl Range {
     fn arithmetic(op: BinaryOp, ty: Type, flags: Flags, a: Self, b: Self) -> Self {
         let full = Self::full(ty);
         let (low, high) = (i128::from(full.min), i128::from(full.max));
+        // Hashes and random number generators overflow `int` on purpose, and expect it to wrap. So the promise of no
+        // overflow is believed only of a small step, as counters and indices take.
+        let is_small = |range: Self| range.min.unsigned_abs().max(range.max.unsigned_abs()) <= 1 << (ty.bits() / 2);
+        let is_step = matches!(op, BinaryOp::Add | BinaryOp::Sub) && (is_small(a) || is_small(b));
+        let is_believed = |min, max| is_step && flags.contains(Flags::NO_SIGNED_WRAP) && min < high && max > low;
         let (min, max) = match Self::unwrapped(op, ty, a, b) {
-            Some((min, max)) if (min >= low && max <= high) || flags.contains(Flags::NO_SIGNED_WRAP) => {
+            Some((min, max)) if (min >= low && max <= high) || is_believed(min, max) => {
                 (min.clamp(low, high) as i64, max.clamp(low, high) as i64)
             }
             _ => (full.min, full.max),

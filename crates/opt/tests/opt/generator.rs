@@ -11,12 +11,12 @@ use weft_ir::{
 
 /// The bytes of each buffer that belong to one work-item.
 pub const SHARE: i64 = 128;
-const SLOT_SIZE: i64 = 32;
+pub const SLOT_SIZE: i64 = 32;
 const INTEGERS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I32, Type::I64];
 const GENERIC: Type = Type::ptr(Space::Generic);
 const HELPER_PARAMS: [Type; 5] = [GENERIC, GENERIC, Type::I32, Type::I64, Type::ptr(Space::Constant)];
 
-/// A module whose kernel takes two buffers, an `i32` and an `i64`.
+/// A module whose kernel takes two buffers, an `i32`, an `i64`, and a struct by value.
 pub fn module(seed: u64) -> Module {
     let (mut rng, mut module) = (Rng::with_seed(seed), Module::default());
     module.globals.push(Global {
@@ -34,8 +34,11 @@ pub fn module(seed: u64) -> Module {
         helper.inlining = if rng.bool() { Inlining::Never } else { Inlining::Free };
         module.functions.push(helper);
     }
-    let kinds =
-        [Space::Global; 2].map(ParamKind::Pointer).into_iter().chain([Type::I32, Type::I64].map(ParamKind::Scalar));
+    let kinds = [Space::Global; 2]
+        .map(ParamKind::Pointer)
+        .into_iter()
+        .chain([Type::I32, Type::I64].map(ParamKind::Scalar))
+        .chain([ParamKind::Bytes { size: SLOT_SIZE as u32, align: 8 }]);
     let param = |kind| KernelParam { name: "p".into(), type_name: "t".into(), qualifiers: Default::default(), kind };
     let params: Vec<KernelParam> = kinds.map(param).collect();
     let types: Vec<Type> = params.iter().map(|param| param.kind.ty()).collect();
@@ -68,7 +71,7 @@ impl<'a> Generator<'a> {
         let mut variables = Variables::default();
         let cursor = variables.declare(function.undef(GENERIC));
         let mut builder = Builder::new(function, Function::ENTRY);
-        let table = params.get(4).copied().unwrap_or(builder.global(GlobalId::default(), Space::Constant));
+        let table = if rng.bool() { params[4] } else { builder.global(GlobalId::default(), Space::Constant) };
         let (assignable, counters, recent, objects, exits) = Default::default();
         let mut this =
             Self { builder, rng, variables, assignable, counters, recent, objects, cursor, table, exits, helpers };
@@ -218,6 +221,10 @@ impl<'a> Generator<'a> {
                 });
                 let op = self.pick(&[Add, Sub, Mul]);
                 self.builder.flagged(Op::Binary(op), ty, &[a, b], Flags::NO_SIGNED_WRAP)
+            }
+            18 if self.rng.bool() => {
+                let value = self.promoted(depth + 1);
+                self.builder.resize(value, ty, true)
             }
             17 if ty == Type::I32 => {
                 let float = self.float(Type::F32, depth + 1);
@@ -380,8 +387,10 @@ impl<'a> Generator<'a> {
                 self.enter(next);
             }
             12..16 => self.choice(depth - 1),
-            16..21 => self.counted_loop(depth - 1),
-            21 => self.tangle(depth - 1),
+            16..20 => self.counted_loop(depth - 1),
+            20 if self.is_kernel() => self.walk(),
+            21 if self.rng.bool() => self.tangle(depth - 1),
+            21 => self.flag(depth - 1),
             _ => {
                 let value = self.integer(ty, size);
                 self.write(variable, value);
@@ -415,6 +424,26 @@ impl<'a> Generator<'a> {
             self.builder.jump(join);
         }
         self.enter(join);
+    }
+
+    /// Arms that set a flag, and a test of it where they meet.
+    fn flag(&mut self, depth: u32) {
+        let ([then, otherwise, test, flagged, end], condition) = (self.blocks(), self.condition(1));
+        let flag = self.builder.function.add_param(test, Type::I32);
+        self.builder.branch(condition, then, otherwise);
+        for arm in [then, otherwise] {
+            self.enter(arm);
+            let (pointer, value) = (self.address(self.objects[0], Type::I32, 0), self.operand(Type::I32, 0));
+            self.builder.store(pointer, value, Memory::aligned(1));
+            self.builder.jump(weft_ir::Edge::new(test, &[value]));
+        }
+        self.enter(test);
+        let is_set = self.builder.icmp_with(IntCond::SGt, flag, 1);
+        self.builder.branch(is_set, flagged, end);
+        self.enter(flagged);
+        self.statement(depth);
+        self.builder.jump(end);
+        self.enter(end);
     }
 
     fn counted_loop(&mut self, depth: u32) {
@@ -451,6 +480,67 @@ impl<'a> Generator<'a> {
         self.write(counter, next);
         self.builder.jump(head);
         self.enter(exit);
+    }
+
+    /// Sums a run of a work-item's own bytes, through an index or a pointer. The length is the same for all.
+    fn walk(&mut self) {
+        let (ty, given) = (self.pick(&[Type::I8, Type::I16, Type::I32]), self.builder.function.params()[2]);
+        let (bytes, (total, total_ty)) = (i64::from(ty.bytes()), self.pick(&self.assignable.clone()));
+        let length = self.builder.binary_with(BinaryOp::URem, given, SHARE / bytes - 1);
+        let length = self.builder.binary_with(BinaryOp::Add, length, 1);
+        let (id, by_pointer) = (self.builder.query(Query::GlobalId, 0), self.rng.bool());
+        let exact = |builder: &mut Builder, a, b| {
+            builder.flagged(Op::Binary(BinaryOp::Add), Type::I32, &[a, b], Flags::NO_SIGNED_WRAP)
+        };
+        let element = |builder: &mut Builder, base, index| {
+            let wide = builder.resize(index, Type::I64, true);
+            let offset = builder.binary_with(BinaryOp::Mul, wide, bytes);
+            builder.ptr_add(base, offset)
+        };
+        let (first, end) = if by_pointer {
+            (self.objects[1], element(&mut self.builder, self.objects[1], length))
+        } else {
+            let narrow = self.builder.resize(id, Type::I32, true);
+            let first = self.builder.binary_with(BinaryOp::Mul, narrow, SHARE / bytes);
+            (first, exact(&mut self.builder, first, length))
+        };
+        let (place, [body, exit]) = (self.declare(first), self.blocks());
+        self.builder.jump(body);
+        self.enter(body);
+        let (now, one, buffer) = (self.read(place), self.builder.int(Type::I32, 1), self.builder.function.params()[1]);
+        let (pointer, next, cond) = match by_pointer {
+            true => (now, self.builder.ptr_offset(now, bytes), self.pick(&[IntCond::Ne, IntCond::ULt])),
+            false => (element(&mut self.builder, buffer, now), exact(&mut self.builder, now, one), IntCond::SLt),
+        };
+        let (loaded, old) = (self.builder.load(ty, pointer, Memory::aligned(1)), self.read(total));
+        let (loaded, old) =
+            (self.builder.resize(loaded, total_ty, false), self.builder.binary_with(BinaryOp::Mul, old, 3));
+        let (sum, more) = (self.builder.binary(BinaryOp::Add, old, loaded), self.builder.icmp(cond, next, end));
+        self.write(total, sum);
+        self.write(place, next);
+        self.builder.branch(more, body, exit);
+        self.enter(exit);
+    }
+
+    /// Arithmetic on widened bytes and shorts, as C's promotions make it.
+    fn promoted(&mut self, depth: u32) -> Value {
+        use BinaryOp::*;
+        if depth == 0 {
+            let ty = self.pick(&[Type::I8, Type::I8, Type::I16]);
+            let pointer = self.address(self.objects[1], ty, 0);
+            let narrow = self.builder.load(ty, pointer, Memory::aligned(1));
+            return self.builder.resize(narrow, Type::I32, self.rng.u32(0..4) == 0);
+        }
+        let a = self.promoted(depth - 1);
+        let b =
+            if self.rng.bool() { self.promoted(depth / 2) } else { self.builder.int(Type::I32, self.rng.i64(-1..12)) };
+        if self.rng.u32(0..6) == 0 {
+            let (cond, other) = (self.any(|_: &IntCond| true), self.promoted(0));
+            let condition = self.builder.icmp(cond, a, b);
+            return self.builder.select(condition, other, a);
+        }
+        let op = self.pick(&[Add, Add, Sub, Mul, And, Xor, Shl, LShr, AShr, SDiv, URem, SMin, SMax, UMin]);
+        self.builder.binary(op, a, b)
     }
 
     /// Blocks that jump among each other at random, until their fuel runs out.

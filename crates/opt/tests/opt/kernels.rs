@@ -22,7 +22,8 @@ fn optimised(program: &Module, kernel: &Kernel, effort: Effort) -> Module {
         _ => ArgFact::Unknown,
     });
     let (local_size, flat, args) = (Some([64, 2, 1]), [false, false, true], args.collect());
-    let facts = Facts { local_size, flat, zero_offset: true, small_ids: true, small_objects: true, args };
+    let facts =
+        Facts { local_size, flat, zero_offset: true, small_ids: true, small_objects: true, args, ..Facts::default() };
     weft_opt::specialise(&mut module, &facts, &weft_interp::Settings::default().machine);
     weft_opt::optimise_watched(&mut module, &facts, effort, &mut |pass, module, id| {
         verify::function(&module.functions[id]).unwrap_or_else(|error| panic!("after {pass}: {error}"));

@@ -1,12 +1,14 @@
 //! Optimised against unoptimised code, on the interpreter.
 
+use std::collections::{BTreeMap, HashMap};
+
 use fastrand::Rng;
 use weft_interp::{Argument, Memory, Settings};
 use weft_ir::launch::{ArgFact, Facts, NdRange};
 use weft_ir::{Module, Space, verify};
 use weft_opt::{Effort, canonicalise_loops, clean_up, make_reducible, optimise_library, optimise_watched, specialise};
 
-use crate::generator::{self, SHARE};
+use crate::generator::{self, SHARE, SLOT_SIZE};
 
 const ITEMS: u64 = 4;
 
@@ -23,6 +25,7 @@ struct Case {
     facts: Facts,
     scalars: [u64; 2],
     one_buffer: bool,
+    by_value: Vec<u8>,
     expected: Vec<u8>,
 }
 
@@ -34,14 +37,17 @@ impl Case {
         let one_buffer = rng.u32(0..4) == 0;
         let buffer = if one_buffer { ArgFact::Unknown } else { ArgFact::Disjoint };
         let known = scalars.map(|bits| if rng.u32(0..4) == 0 { ArgFact::Bits(bits) } else { ArgFact::Unknown });
+        let by_value: Vec<u8> = (0..SLOT_SIZE).map(|_| rng.u8(..)).collect();
+        let leading = ArgFact::Leading(by_value[..rng.usize(..=by_value.len())].to_vec());
         let facts = Facts {
             local_size: rng.bool().then_some([ITEMS as u32, 1, 1]),
             small_ids: rng.bool(),
             small_objects: rng.bool(),
-            args: [buffer.clone(), buffer].into_iter().chain(known).collect(),
+            args: [buffer.clone(), buffer].into_iter().chain(known).chain([leading]).collect(),
             ..Facts::default()
         };
-        let mut case = Self { seed, module: generator::module(seed), facts, scalars, one_buffer, expected: Vec::new() };
+        let mut case =
+            Self { seed, module: generator::module(seed), facts, scalars, one_buffer, by_value, expected: Vec::new() };
         verify::module(&case.module).unwrap();
         case.expected =
             case.run(&case.module).unwrap_or_else(|fault| panic!("seed {seed} is not well defined: {fault}"));
@@ -53,7 +59,8 @@ impl Case {
         let (mut rng, mut memory) = (Rng::with_seed(self.seed), Memory::default());
         let [first, second] = ["first", "second"]
             .map(|name| memory.add(name, Space::Global, (0..ITEMS * SHARE as u64).map(|_| rng.u8(..)).collect()));
-        let words = [first, if self.one_buffer { first } else { second }, self.scalars[0], self.scalars[1]];
+        let by_value = memory.add("struct", Space::Constant, self.by_value.clone());
+        let words = [first, if self.one_buffer { first } else { second }, self.scalars[0], self.scalars[1], by_value];
         let range = NdRange { dims: 1, offset: [0; 3], global: [ITEMS, 1, 1], local: [ITEMS, 1, 1] };
         let settings = Settings { step_limit: 1 << 22, ..Settings::default() };
         weft_interp::run(module, &module.kernels[0], &range, &words.map(Argument::Word), &mut memory, &settings)
@@ -72,11 +79,16 @@ impl Case {
     }
 
     /// Verifies after each pass. If the result is wrong, it runs the code after each, to name the one at fault.
-    fn check_optimised(&self, mut module: Module, effort: Effort) {
+    ///
+    /// `changes` counts how often each pass changed something.
+    fn check_optimised(&self, mut module: Module, effort: Effort, changes: &mut BTreeMap<&str, u32>) {
         specialise(&mut module, &self.facts, &Settings::default().machine);
         let (mut before, mut again) = (module.clone(), module.clone());
+        let mut last = HashMap::new();
         optimise_watched(&mut module, &self.facts, effort, &mut |pass, module, id| {
             let function = &module.functions[id];
+            let code = function.blocks.clone();
+            *changes.entry(pass).or_default() += u32::from(last.insert(id, code.clone()).is_none_or(|old| old != code));
             verify::function(function)
                 .unwrap_or_else(|error| panic!("seed {}: {pass}: {error}\n{function}", self.seed));
         });
@@ -91,15 +103,18 @@ impl Case {
 
 #[test]
 fn optimising_keeps_results() {
+    let mut changes = BTreeMap::new();
     for case in seeds().map(Case::new) {
-        case.check_optimised(case.module.clone(), Effort::Quick);
+        case.check_optimised(case.module.clone(), Effort::Quick, &mut changes);
         let mut module = case.module.clone();
         if case.seed % 4 == 0 {
             optimise_library(&mut module);
             case.check("optimise_library", &case.module, &module);
         }
-        case.check_optimised(module, Effort::Best);
+        case.check_optimised(module, Effort::Best, &mut changes);
     }
+
+    assert!(changes.values().all(|&count| count > 0), "the generator does not reach every pass: {changes:#?}");
 }
 
 #[test]
