@@ -14,7 +14,7 @@ import pyopencl as cl
 context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU))
 queue, data = cl.CommandQueue(context), np.arange(4, dtype=np.int32)
 buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
-source = "constant int by[] = {%s, 1}; kernel void k(global int *p) { p[get_global_id(0)] *= by[get_global_id(0) / 3]; }"
+source = "constant int by[] = {%s, 1}; kernel void k(global int *p) { int i = get_global_id(0); p[i] *= by[i / 3]; }"
 cl.Program(context, source % sys.argv[1]).build().k(queue, (4,), None, buffer)
 cl.enqueue_copy(queue, data, buffer)
 print(*data)

@@ -55,7 +55,9 @@ static ndrange_t make_ndrange(uint dims, const size_t *offset, const size_t *glo
 SINCE(200) ndrange_t ndrange_1D(size_t offset, size_t global_size, size_t local_size) {
     return make_ndrange(1, &offset, &global_size, &local_size);
 }
-SINCE(200) ndrange_t ndrange_1D(size_t global_size, size_t local_size) { return ndrange_1D(0, global_size, local_size); }
+SINCE(200) ndrange_t ndrange_1D(size_t global_size, size_t local_size) {
+    return ndrange_1D(0, global_size, local_size);
+}
 SINCE(200) ndrange_t ndrange_1D(size_t global_size) { return ndrange_1D(0, global_size, 0); }
 
 #define NDRANGE(NAME, DIMS)                                                                                \

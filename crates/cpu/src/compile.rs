@@ -115,6 +115,15 @@ impl<'f> Optimised<'f> {
         SETTINGS.plan.map_or_else(|| weft_simd::plans(&self.module, self.facts, &self.target), |plan| vec![plan])
     }
 
+    /// One lane, unless the kernel is so simple that a vector of it compiles about as quickly.
+    pub fn quick_plan(&self, items: f64) -> Plan {
+        const SIMPLE: u64 = 24;
+        const MANY_ITEMS: f64 = 256.0;
+        let Survey { size, has_loops, synchronises, .. } = self.survey;
+        let pays = size <= SIMPLE && !has_loops && !synchronises && items >= MANY_ITEMS && !self.facts.flat[0];
+        Plan { lanes: if pays { self.target.register_bits as u16 / 32 } else { 1 }, ..Plan::ONE_LANE }
+    }
+
     pub fn assembly(self, plan: Plan) -> Result<String, Failure> {
         let module = weft_simd::lower(self.module, self.facts, &self.target, plan).module;
         weft_llvm::assembly(&module, entry(&module), self.isa, Effort::Best).map_err(|error| error.to_string())
@@ -146,7 +155,8 @@ impl<'f> Optimised<'f> {
             let stages = [optimised - started, lowered - optimised, generated - lowered];
             let [optimise, vectorise, generate] = stages.map(|nanos| nanos as f64 / 1e6);
             let (size, work, bytes) = (survey.size, survey.work, object.len());
-            title() + &format!(";   optimise {optimise:.2} ms, vectorise {vectorise:.2} ms, generate {generate:.2} ms: {size} instructions, {work:.0} run, {bytes} bytes")
+            let times = format!("optimise {optimise:.2} ms, vectorise {vectorise:.2} ms, generate {generate:.2} ms");
+            format!("{};   {times}: {size} instructions, {work:.0} run, {bytes} bytes", title())
         });
         Binary::load(Compiled { object, footprint, survey, recipe, compile_nanos: generated - started })
     }

@@ -21,8 +21,8 @@ pub const FAILURE: i64 = -101;
 /// The most commands and events that a family can have at a time.
 const MOST_EVENTS: usize = 1 << 20;
 
-/// The first operand of [`weft_ir::Service::DeviceQueue`], with the words that the second points to. The front end makes
-/// the first five, and the built-in library the rest.
+/// The first operand of [`weft_ir::Service::DeviceQueue`], with the words that the second points to. The front end
+/// makes the first five, and the built-in library the rest.
 #[derive(Clone, Copy, strum::FromRepr)]
 #[repr(u64)]
 pub enum Request {

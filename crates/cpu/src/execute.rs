@@ -254,7 +254,7 @@ impl Shared<'_> {
     }
 
     fn fetch_better_code(&self) {
-        // Code that also serves other launches may see groups where this launch's does not, and then cannot run its tiles.
+        // Code that also serves other launches may see groups where this launch's does not, and cannot run its tiles.
         let sees_groups = |binary: &Binary| binary.compiled.footprint.tiling.is_none();
         let better = self.execution.improve.and_then(Improve::better);
         if let Some(better) = better.filter(|better| sees_groups(self.execution.binary) || !sees_groups(better)) {

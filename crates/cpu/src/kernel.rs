@@ -10,7 +10,6 @@ use weft_ir::{KernelAttributes, KernelParam};
 use weft_llvm::Effort;
 use weft_runtime::device::{DeviceKernel, Failure, KernelInfo, Launch};
 use weft_runtime::process::lock;
-use weft_simd::Plan;
 
 use crate::compile::{Binary, Optimised, Recipe};
 use crate::device::{MAX_GROUP_SIZE, Program};
@@ -141,7 +140,8 @@ impl Kernel {
             return Ok(Choice { binary, tier: Effort::Best, nanos_per_item: None });
         }
 
-        let binary = Arc::new(background::compiling(|| optimised.generate(Plan::ONE_LANE.into(), Effort::Quick))?);
+        let plan = optimised.quick_plan(items(&launch.range));
+        let binary = Arc::new(background::compiling(|| optimised.generate(plan.into(), Effort::Quick))?);
         lock(&self.variants).add(Variant::new(facts, Effort::Quick, binary.clone(), Vec::new()));
         self.save_soon(binary.compiled.compile_nanos);
         Ok(Choice { binary, tier: Effort::Quick, nanos_per_item: None })

@@ -97,8 +97,8 @@ impl Survey {
 
     /// A guess at the time of a launch on the quick tier.
     ///
-    /// Better code takes over only between tiles. So where a few groups may loop for long, the guess is a high one: that
-    /// each loop runs as often as the largest number in sight says, or until the buffers are used up.
+    /// Better code takes over only between tiles. So where a few groups may loop for long, the guess is a high one:
+    /// that each loop runs as often as the largest number in sight says, or until the buffers are used up.
     pub fn likely_quick_nanos(&self, launch: &Launch, params: &[KernelParam], threads: usize) -> f64 {
         const NANOS_PER_INSTRUCTION: f64 = 0.3;
         const FEW_GROUPS_PER_THREAD: u64 = 16;

@@ -222,7 +222,8 @@ impl Builder {
             let ty = LLVMFunctionType(result.0, raw(params), params.len() as u32, 0);
             let function = LLVMAddFunction(self.module, name.as_ptr(), ty);
             let kind = LLVMGetEnumAttributeKindForName(c"nounwind".as_ptr(), c"nounwind".count_bytes());
-            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(self.context, kind, 0));
+            let no_unwind = LLVMCreateEnumAttribute(self.context, kind, 0);
+            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, no_unwind);
             Node(function)
         }
     }
@@ -410,7 +411,8 @@ impl Builder {
     pub fn annotate(&self, instruction: Node, kind: &str, name: Option<&str>, constants: &[Node]) {
         llvm! {
             let name = name.map(|name| LLVMMDStringInContext2(self.context, name.as_ptr().cast(), name.len()));
-            let mut items: Vec<_> = name.into_iter().chain(constants.iter().map(|c| LLVMValueAsMetadata(c.0))).collect();
+            let constants = constants.iter().map(|constant| LLVMValueAsMetadata(constant.0));
+            let mut items: Vec<_> = name.into_iter().chain(constants).collect();
             let node = LLVMMDNodeInContext2(self.context, items.as_mut_ptr(), items.len());
             let kind = LLVMGetMDKindIDInContext(self.context, kind.as_ptr().cast(), kind.len() as u32);
             LLVMSetMetadata(instruction.0, kind, LLVMMetadataAsValue(self.context, node));

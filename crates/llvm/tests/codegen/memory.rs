@@ -1,9 +1,12 @@
 //! Masked and indexed accesses, and atomics.
 
 use strum::IntoEnumIterator;
-use weft_ir::{AtomicOp, BinaryOp, Builder, Flags, Memory, Op, Ordering, Scope, Sync, Type, Value, eval};
+use weft_ir::{
+    AtomicOp, BinaryOp, Builder, Flags, Function, Linkage, Memory, Module, Op, Ordering, Scope, Sync, Type, Value, eval,
+};
+use weft_llvm::{Effort, Isa};
 
-use crate::suite::{FLOATS, INTS, POINTER, UNALIGNED, check, stored_types};
+use crate::suite::{FLOATS, INTS, POINTER, UNALIGNED, check, compile, stored_types};
 
 /// A copy of `value` in private memory, at an offset from an aligned address.
 fn in_memory(b: &mut Builder, value: Value, offset: u32) -> Value {
@@ -157,4 +160,36 @@ fn atomics() {
             }
         }
     });
+}
+
+#[test]
+fn accesses_stop_at_the_end_of_mapped_memory() {
+    const PAGE: usize = 4096;
+    const USED: u16 = 5;
+    let mut pages = memmap2::MmapMut::map_anon(2 * PAGE).unwrap();
+    // SAFETY: the second page is ours, and Rust code does not touch it again.
+    assert_eq!(unsafe { libc::mprotect(pages[PAGE..].as_mut_ptr().cast(), PAGE, libc::PROT_NONE) }, 0);
+    for (isa, scalar) in Isa::available().flat_map(|isa| INTS.map(|scalar| (isa, scalar))) {
+        // Doubles the last lanes of the page twice: as an odd vector, and under a mask that depends on them.
+        let mut function = Function::new("edge", Linkage::Export, &[POINTER], &[]);
+        let (pointer, wide) = (function.params()[0], scalar.with_lanes(16));
+        let numbers = function.list(&(0..16).collect::<Vec<_>>());
+        let numbers = function.constant(Op::Lanes(numbers), wide);
+        let mut b = Builder::new(&mut function, Function::ENTRY);
+        let count = b.load(scalar, pointer, UNALIGNED);
+        let count = b.inst(Op::Splat, wide, &[count]);
+        let on = b.icmp(weft_ir::IntCond::ULt, numbers, count);
+        for (ty, mask) in [(scalar.with_lanes(USED), &[][..]), (wide, &[on])] {
+            let loaded = b.inst(Op::Load(UNALIGNED), ty, &[&[pointer], mask].concat());
+            let doubled = b.binary(BinaryOp::Add, loaded, loaded);
+            b.inst(Op::Store(UNALIGNED), Type::VOID, &[&[pointer, doubled], mask].concat());
+        }
+        let mut module = Module::default();
+        let entry = module.functions.push(function);
+        let lanes = |value: u64| value.to_le_bytes()[..scalar.bytes() as usize].repeat(USED.into());
+        let last = &mut pages[PAGE - lanes(0).len()..PAGE];
+        last.copy_from_slice(&lanes(USED.into()));
+        compile(&module, entry, isa, Effort::Best)(last.as_mut_ptr());
+        assert_eq!(last, lanes(4 * u64::from(USED)), "{scalar:?} on {isa}");
+    }
 }

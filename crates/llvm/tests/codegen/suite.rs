@@ -95,7 +95,7 @@ impl Suite {
     /// The numbers of lanes to try for lanes of `ty`: one, part of a register or an odd number, and several registers.
     pub fn widths(&mut self, ty: Type) -> Vec<Type> {
         let register = (self.isa.register_bits() / ty.bits().max(16)) as u16;
-        let some = self.rng.choice([2, 3, 4, 8, register, register + 1]).unwrap();
+        let some = self.rng.choice([2, 3, 4, 8, register, register + 1, 64]).unwrap();
         let lanes =
             if self.effort == Effort::Quick { [1, some] } else { [self.rng.choice([1, some]).unwrap(), 2 * register] };
         lanes.map(|lanes| ty.with_lanes(lanes)).to_vec()
