@@ -19,17 +19,11 @@ typedef struct {
     uchar4 widths, shifts;
 } ChannelType;
 
-#define WHOLE(encoding, bits) HIGH_BITS(encoding, bits, bits)
-#define HIGH_BITS(encoding, used, bits) \
-    {encoding, bits / 8, false, (uchar4)(used), \
-     (uchar4)(bits - used, 2 * bits - used, 3 * bits - used, 4 * bits - used)}
+#define WHOLE(encoding, bits) {encoding, bits / 8, false, (uchar4)(bits), (uchar4)(0, bits, 2 * bits, 3 * bits)}
 #define PACKED(bytes, widths, shifts) {UNORM, bytes, true, (uchar4)widths, (uchar4)shifts}
 
 // The types that not every version of the language has a macro for.
-enum {
-    UNORM_INT_101010_2 = 0x10E0, UNORM_INT10X6,
-    UNORM_INT_2_101010 = 0x10E5, UNSIGNED_INT10X6, UNSIGNED_INT12X4, UNSIGNED_INT14X2, UNORM_INT12X4, UNORM_INT14X2
-};
+enum { UNORM_INT_101010_2 = 0x10E0, UNORM_INT_2_101010 = 0x10E5 };
 
 #define TYPE(name) [name - CLK_SNORM_INT8]
 
@@ -51,12 +45,6 @@ static constant ChannelType channel_types[] = {
     TYPE(CLK_UNSIGNED_INT32) = WHOLE(UNSIGNED_INTEGER, 32),
     TYPE(CLK_HALF_FLOAT) = WHOLE(FLOATING, 16),
     TYPE(CLK_FLOAT) = WHOLE(FLOATING, 32),
-    TYPE(UNORM_INT10X6) = HIGH_BITS(UNORM, 10, 16),
-    TYPE(UNORM_INT12X4) = HIGH_BITS(UNORM, 12, 16),
-    TYPE(UNORM_INT14X2) = HIGH_BITS(UNORM, 14, 16),
-    TYPE(UNSIGNED_INT10X6) = HIGH_BITS(UNSIGNED_INTEGER, 10, 16),
-    TYPE(UNSIGNED_INT12X4) = HIGH_BITS(UNSIGNED_INTEGER, 12, 16),
-    TYPE(UNSIGNED_INT14X2) = HIGH_BITS(UNSIGNED_INTEGER, 14, 16),
 };
 
 // What an element of a colour or of the channels may be, besides one of the other's four.
