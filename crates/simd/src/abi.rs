@@ -84,8 +84,11 @@ impl Footprint {
 
     /// The least [`Worker::private_bytes`] for a launch.
     pub fn private_bytes(&self, launch: &Launch) -> u64 {
-        let items = launch.tile.iter().product::<u64>().next_multiple_of(ITEM_ROUNDING);
-        self.private_per_item.saturating_mul(items).saturating_add(self.private)
+        self.bytes_for(launch.tile.iter().product())
+    }
+
+    pub(crate) fn bytes_for(&self, items: u64) -> u64 {
+        self.private_per_item.saturating_mul(items.next_multiple_of(ITEM_ROUNDING)).saturating_add(self.private)
     }
 }
 

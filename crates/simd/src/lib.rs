@@ -56,7 +56,8 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
     }
     let regions = split(kernel, &grid, &usage.pure, deferred.len(), &mut footprint);
 
-    let small_private = footprint.private + footprint.private_per_item * 4096 < 1 << 31;
+    let most_items = facts.local_size.map_or(u16::MAX.into(), |sizes| sizes.into_iter().map(u64::from).product());
+    let small_private = footprint.bytes_for(most_items) < Facts::SMALL_OBJECTS;
     let callees = emit::calls::Callees::new(units, usage.pure);
     let mut context = emit::Context {
         target,

@@ -9,6 +9,9 @@ use crate::analysis::shape::Shape;
 /// How far an address is followed back through arithmetic.
 const DEPTH: u32 = 8;
 
+/// The largest vector, of 64 pointers, is spilled at the start of private memory.
+const SPILLED_BYTES: i64 = 512;
+
 /// Each lane's address is `base + index * scale`.
 #[derive(Clone, Copy)]
 pub(super) struct Indexed {
@@ -214,7 +217,9 @@ impl Emitter<'_, '_, '_> {
         let index = out.cast(CastOp::SExt, index, Type::I64.with_lanes(lanes));
         let (bytes, base, scratch) =
             (out.times(index, scale.into()), out.splat(base, lanes), out.splat(scratch, lanes));
-        let wanted = out.ptr_add(base, bytes);
+        // Updates of one place would wait for each other.
+        let apart = out.lanes(Type::I64.with_lanes(lanes), |lane| 8 * lane);
+        let (wanted, scratch) = (out.ptr_add(base, bytes), out.ptr_add(scratch, apart));
         let pointers = out.select(mask, wanted, scratch);
         self.spill(pointers)
     }
@@ -222,7 +227,7 @@ impl Emitter<'_, '_, '_> {
     /// The address, as a pointer of type `ty`, of some bytes that nothing else uses.
     pub(super) fn scratch(&mut self, ty: Type) -> Value {
         let private = self.scalar(self.private, 0);
-        let address = self.out.ptr_offset(private, super::SPILL_BYTES as i64 - 64);
+        let address = self.out.ptr_offset(private, SPILLED_BYTES);
         let bits = self.out.cast(CastOp::Bitcast, address, Type::I64);
         self.out.cast(CastOp::Bitcast, bits, ty)
     }

@@ -33,7 +33,7 @@ use calls::Callees;
 use output::Output;
 
 /// The start of private memory is scratch: it turns vectors into scalars, and takes the accesses of lanes that are off.
-pub const SPILL_BYTES: u64 = 1024;
+pub const SPILL_BYTES: u64 = 1152;
 
 /// What all functions of a kernel share.
 pub struct Context<'a> {

@@ -1,0 +1,156 @@
+//! The form of the code that kernels get. What that code computes is tested in `tests/kernels`.
+
+use weft_ir::launch::{Facts, Machine};
+use weft_ir::{Inst, Module, Op, text, verify};
+use weft_simd::{Lowered, Plan, Target, lower, plans};
+
+const TARGET: Target = Target {
+    machine: Machine { fused_mul_add: true, fine_estimates: true, sub_group_size: 16 },
+    register_bits: 512,
+    mask_registers: true,
+    fast_gather: true,
+};
+const ONE_VECTOR: Plan = Plan::new(16, 1, 1);
+
+fn facts(local: [u32; 3]) -> Facts {
+    let flat = local.map(|size| size == 1);
+    Facts { local_size: Some(local), flat, zero_offset: true, small_ids: true, small_objects: true, ..Facts::default() }
+}
+
+/// A kernel that has `a`, `b`, `n` and its global ids `x` and `y`.
+fn kernel(body: &str) -> Module {
+    let source = format!(
+        "var @tile internal local size 1024 align 4
+        fn @k export (a: global* noalias, b: global* noalias, n: i64) {{
+            x: i64 = globalid.0
+            y: i64 = globalid.1
+            {body}
+            return
+        }}
+        kernel \"k\" @k"
+    );
+    text::parse(&source).unwrap()
+}
+
+/// Copies `b[index]` to `a[x]`, where `index` is defined by `lines`.
+fn copy_from(lines: &str) -> Module {
+    kernel(&format!(
+        "{lines}
+        bytes: i64 = shl index, i64 2
+        from: global* = ptradd b, bytes
+        value: f32 = load.a4 from
+        own: i64 = shl x, i64 2
+        to: global* = ptradd a, own
+        store.a4 to, value"
+    ))
+}
+
+fn lowered(module: Module, local: [u32; 3], plan: Plan) -> Lowered {
+    let lowered = lower(module, &facts(local), &TARGET, plan);
+    verify::module(&lowered.module).unwrap();
+    lowered
+}
+
+fn count(lowered: &Lowered, wanted: impl Fn(&Inst) -> bool) -> usize {
+    let in_function =
+        |function: &weft_ir::Function| function.reachable_insts().filter(|&v| wanted(&function[v])).count();
+    lowered.module.functions.values().map(in_function).sum()
+}
+
+fn is_whole_vector_load(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Load(_)) && inst.ty.is_vector() && inst.args.len() == 1
+}
+
+fn is_gather(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Gather { .. })
+}
+
+#[test]
+fn regular_indices_get_whole_vector_loads() {
+    let indices = [
+        ("index: i64 = add x, n", 1),
+        ("index: i64 = sub n, x", 1),
+        ("index: i64 = mul x, i64 3", 3),
+        ("index: i64 = lshr x, i64 1", 1),
+        ("index: i64 = xor x, n", 1),
+        ("index: i64 = smin x, n", 1),
+        ("index: i64 = urem x, n", 1),
+    ];
+    for (index, loads) in indices {
+        // The local id ties the kernel to its groups, which are whole vectors.
+        let module = copy_from(&format!("lid: i64 = localid.0\n{index}\nstore.a8 @tile, lid"));
+        assert!(count(&lowered(module, [64, 1, 1], ONE_VECTOR), is_whole_vector_load) >= loads, "{index}");
+    }
+    let scattered = copy_from("index: i64 = mul x, x");
+    let scattered = lowered(scattered, [64, 1, 1], ONE_VECTOR);
+    assert_eq!((count(&scattered, is_whole_vector_load), count(&scattered, is_gather)), (0, 2));
+}
+
+#[test]
+fn a_guard_on_the_id_leaves_a_copy_without_masks() {
+    let guarded = "inside: bool = icmp.slt x, n
+        branch inside, work, done
+        work:
+        own: i64 = shl x, i64 2
+        to: global* = ptradd a, own
+        store.a4 to, f32 1.0
+        jump done
+        done:";
+    let code = lowered(kernel(guarded), [64, 1, 1], ONE_VECTOR);
+    let stores = |operands| count(&code, |inst| matches!(inst.op, Op::Store(_)) && inst.args.len() == operands);
+    assert_eq!((stores(2), stores(3)), (1, 1));
+    assert!(code.footprint.tiling.is_some());
+}
+
+#[test]
+fn rows_share_a_load_that_ignores_their_id() {
+    let code = lowered(copy_from("index: i64 = add x, n"), [16, 16, 1], Plan::new(16, 1, 8));
+    assert_eq!(count(&code, is_whole_vector_load), 1);
+}
+
+#[test]
+fn lanes_follow_the_dimension_that_is_consecutive() {
+    let by_columns = "row: i64 = mul x, i64 4000
+        column: i64 = shl y, i64 2
+        bytes: i64 = add row, column
+        to: global* = ptradd a, bytes
+        store.a4 to, f32 1.0";
+    assert_eq!(plans(&kernel(by_columns), &facts([16, 16, 1]), &TARGET)[0].dim, 1);
+}
+
+#[test]
+fn a_lock_runs_on_one_lane_and_a_retry_does_not() {
+    let has_vectors = |expected: &str| {
+        let body = format!(
+            "jump again(i32 0)
+            again(guess: i32):
+            id: i32 = trunc x
+            new: i32 = add guess, id
+            seen: i32 = atomic.compareexchange.relaxed.device a, {expected}, new
+            failed: bool = icmp.ne seen, {expected}
+            branch failed, again(seen), done
+            done:"
+        );
+        count(&lowered(kernel(&body), [64, 1, 1], ONE_VECTOR), |inst| inst.ty.is_vector()) > 0
+    };
+    assert_eq!((has_vectors("i32 0"), has_vectors("guess")), (false, true));
+}
+
+#[test]
+fn conditional_barriers_grow_the_code_linearly() {
+    let size = |steps: usize| {
+        let step = |at: usize| {
+            format!(
+                "wanted{at}: bool = icmp.ugt n, i64 {at}
+                branch wanted{at}, sync{at}, after{at}
+                sync{at}:
+                barrier.workgroup
+                jump after{at}
+                after{at}:
+                store.a8 @tile, i64 {at}\n"
+            )
+        };
+        count(&lowered(kernel(&(0..steps).map(step).collect::<String>()), [64, 1, 1], ONE_VECTOR), |_| true)
+    };
+    assert!(size(200) < 12 * size(20));
+}
