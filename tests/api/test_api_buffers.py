@@ -6,11 +6,13 @@ import pytest
 
 from raw_api import download, flags, noise, refused, status, upload, words
 
-# One size for each way of copying: on the calling thread, on several, and past the caches.
-SIZES = [1000, (1 << 20) + 3, (17 << 20) + 5]
+
+@pytest.fixture(params=["one thread", "several threads", "past the caches"])
+def size(request, device):
+    """One for each way of copying."""
+    return [1000, (1 << 20) + 3, device.global_mem_cache_size + 1005][request.param_index]
 
 
-@pytest.mark.parametrize("size", SIZES)
 def test_write_copy_and_read(context, queue, size):
     data, want = noise(size), np.zeros(size + 9, np.uint8)
     first, second = cl.Buffer(context, 0, size + 1), upload(context, want)
@@ -20,7 +22,6 @@ def test_write_copy_and_read(context, queue, size):
     assert np.array_equal(download(queue, second, np.uint8), want)
 
 
-@pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("period", [1, 4, 128])
 def test_fill(context, queue, size, period):
     count, pattern = size // period, noise(period)

@@ -17,8 +17,6 @@ const SHORT_BYTES: usize = 1 << 20;
 const ROW_COST: usize = 64;
 /// The share of a large transfer that a thread takes at a time. It is done before another could be woken.
 const PIECE_BYTES: usize = 256 << 10;
-/// From here on, the destination would only push everything else out of the caches.
-const STREAMING_BYTES: usize = 16 << 20;
 
 /// A box of bytes that stays valid as long as the view lives.
 pub struct View {
@@ -164,11 +162,11 @@ impl Transfer {
         if (to.address, to.pitches) == (from.address, from.pitches) {
             return;
         }
-        let streaming = to.bytes() >= STREAMING_BYTES;
+        let streaming = overflows_cache(device, 2 * to.bytes());
         to.for_each_run(device, |row, run| {
             let (to, from) = ((to.row(row) + run.start) as *mut u8, (from.row(row) + run.start) as *const u8);
             // SAFETY: both runs lie in their views.
-            unsafe { if streaming { stream(to, from, run.len()) } else { ptr::copy(from, to, run.len()) } }
+            unsafe { Stores { streaming }.copy(to, from, run.len()) }
         });
     }
 }
@@ -184,31 +182,50 @@ impl Command for Transfer {
     }
 }
 
-/// Copies with stores that bypass the caches, and so never read the destination first.
-///
-/// # Safety
-/// As for [`ptr::copy`].
-unsafe fn stream(to: *mut u8, from: *const u8, length: usize) {
-    const LINE: usize = 64;
-    let mut done = 0;
-    #[cfg(target_arch = "x86_64")]
-    if length >= 64 * LINE {
-        use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
-        done = to.align_offset(LINE);
-        // SAFETY: every access lies within `length`, each streaming store is aligned, and a fence follows them.
-        unsafe {
-            ptr::copy(from, to, done);
-            while done + LINE <= length {
-                for at in [done, done + 16, done + 32, done + 48] {
-                    _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+fn overflows_cache(device: &dyn Device, bytes: usize) -> bool {
+    bytes as u64 > device.info().cache_bytes.max(SHORT_BYTES as u64)
+}
+
+/// Streaming stores bypass the caches, and so never read the destination first. Other threads see them once this is
+/// dropped.
+struct Stores {
+    streaming: bool,
+}
+
+impl Stores {
+    /// # Safety
+    /// As for [`ptr::copy`].
+    unsafe fn copy(&self, to: *mut u8, from: *const u8, length: usize) {
+        const LINE: usize = 64;
+        let mut done = 0;
+        #[cfg(target_arch = "x86_64")]
+        if self.streaming && length >= 64 * LINE {
+            use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
+            done = to.align_offset(LINE);
+            // SAFETY: every access lies within `length`, each streaming store is aligned, and `drop` fences them.
+            unsafe {
+                ptr::copy(from, to, done);
+                while done + LINE <= length {
+                    for at in [done, done + 16, done + 32, done + 48] {
+                        _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+                    }
+                    done += LINE;
                 }
-                done += LINE;
             }
-            _mm_sfence();
+        }
+        // SAFETY: this is the rest of the caller's range.
+        unsafe { ptr::copy(from.add(done), to.add(done), length - done) }
+    }
+}
+
+impl Drop for Stores {
+    fn drop(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        if self.streaming {
+            // SAFETY: every x86-64 processor has the instruction.
+            unsafe { std::arch::x86_64::_mm_sfence() };
         }
     }
-    // SAFETY: this is the rest of the caller's range.
-    unsafe { ptr::copy(from.add(done), to.add(done), length - done) }
 }
 
 /// Repeats a pattern along every row of a box.
@@ -241,13 +258,13 @@ impl Command for Fill {
         let step = Self::BLOCK_BYTES.min(to.size[0]).max(period) / period * period;
         // One more pattern lets a run start at any phase.
         let block = self.pattern.repeat(step / period + 1);
-        let streaming = to.bytes() >= STREAMING_BYTES;
+        let streaming = overflows_cache(queue.backend(), to.bytes());
         to.for_each_run(queue.backend(), |row, run| {
-            let from = block[run.start % period..].as_ptr();
+            let (from, stores) = (block[run.start % period..].as_ptr(), Stores { streaming });
             for start in run.clone().step_by(step) {
                 let (to, length) = ((to.row(row) + start) as *mut u8, step.min(run.end - start));
                 // SAFETY: the run lies in the view, and the block has `step` bytes after any phase.
-                unsafe { if streaming { stream(to, from, length) } else { ptr::copy(from, to, length) } }
+                unsafe { stores.copy(to, from, length) }
             }
         });
         Ok(())
