@@ -15,8 +15,5 @@ pub const INITIALISED_BYTES: u64 = 1 << 30;
 /// The largest `aligned` attribute.
 pub const ALIGNMENT: u64 = 1 << 15;
 
-/// The values that one `case low ... high` or `[low ... high]` spans.
-pub const RANGE: u64 = 1 << 16;
-
-/// The values that all such ranges in one unit span.
+/// The values that every `case low ... high` and `[low ... high]` in one unit stand for.
 pub const RANGES: u64 = 1 << 20;

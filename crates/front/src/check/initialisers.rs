@@ -1,5 +1,8 @@
 //! Initialisers: braces, designators and strings become values at offsets.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use smallvec::{SmallVec, smallvec};
 use weft_preprocess::Loc;
 
@@ -80,6 +83,8 @@ struct Flattened<'a> {
     has_gaps: bool,
     /// Where the furthest item ends.
     end: u64,
+    /// The bytes of each object that may have had items before, after the index of its first new one.
+    renewed: Vec<(usize, Range<u64>)>,
 }
 
 impl<'a> Flattened<'a> {
@@ -88,13 +93,26 @@ impl<'a> Flattened<'a> {
         self.items.push((offset, value));
     }
 
-    /// Drops what earlier designators put in an object that is now initialised anew. Its items start at `first`.
-    fn override_earlier(&mut self, first: usize, ty: Type, offset: u64) {
-        let (range, mut index) = (offset..offset + ty.size().unwrap_or(0), 0);
-        self.items.retain(|item| {
-            index += 1;
-            index > first || !range.contains(&item.0)
-        });
+    /// Drops the items that lie in an object which was initialised anew after them.
+    fn drop_overridden(&mut self) {
+        // The ends of the bytes that later objects cover, by their starts. No two overlap.
+        let mut covered = BTreeMap::<u64, u64>::new();
+        let mut is_kept = vec![true; self.items.len()];
+        self.renewed.sort_by_key(|&(first, _)| first);
+        for (index, &(offset, _)) in self.items.iter().enumerate().rev() {
+            while let Some((_, mut bytes)) = self.renewed.pop_if(|(first, _)| *first > index) {
+                while let Some((&start, &end)) =
+                    covered.range(..bytes.end).next_back().filter(|(_, end)| **end > bytes.start)
+                {
+                    covered.remove(&start);
+                    bytes = start.min(bytes.start)..end.max(bytes.end);
+                }
+                covered.insert(bytes.start, bytes.end);
+            }
+            is_kept[index] = covered.range(..=offset).next_back().is_none_or(|(_, &end)| end <= offset);
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.items.retain(|_| is_kept.next() == Some(true));
     }
 }
 
@@ -123,6 +141,7 @@ impl<'a> Checker<'a> {
         }
         let mut flat = Flattened::default();
         let length = self.flatten(&mut flat, ty.ty, 0, initialiser);
+        flat.drop_overridden();
         let ty = match ty.ty {
             Type::Array(array) if array.length.is_none() => self.array_of(array.element.with(ty.quals), Some(length)),
             _ => ty,
@@ -227,11 +246,15 @@ impl<'a> Checker<'a> {
                     self.warn_of_excess(whole.ty, item);
                     return length;
                 };
-                let (first, may_override) = (flat.items.len(), offset < flat.end && ty.is_aggregate());
+                let first = flat.items.len();
+                if let Some(size) = ty.size().filter(|&size| size > 0 && offset < flat.end && ty.is_aggregate()) {
+                    flat.renewed.push((first, offset..offset + size));
+                }
                 length = length.max(path[0].index.saturating_add(1));
                 self.flatten(flat, ty, offset, item);
-                if may_override {
-                    flat.override_earlier(first, ty, offset);
+                let weight = || flat.items[first..].iter().map(|(_, value)| 1 + u64::from(value.cost)).sum::<u64>();
+                if repeat > 0 && !self.spend_on_ranges(weight().saturating_sub(1), item.loc()) {
+                    return length;
                 }
                 path.last_mut().map(Level::advance);
             }

@@ -194,12 +194,16 @@ impl<'a> Checker<'a> {
     /// The values of `low ... high`, if they are not too many.
     pub fn range(&mut self, low: i128, high: i128, loc: Loc) -> Option<std::ops::RangeInclusive<i128>> {
         let extra = u64::try_from((high - low).max(0)).unwrap_or(u64::MAX);
-        self.spanned_by_ranges = self.spanned_by_ranges.saturating_add(extra);
-        if extra >= limits::RANGE || (extra > 0 && self.spanned_by_ranges > limits::RANGES) {
-            let (one, all) = (limits::RANGE, limits::RANGES);
-            self.error(loc, format!("a range may span {one} values, and all ranges together {all}"));
-            return None;
+        self.spend_on_ranges(extra, loc).then_some(low..=high)
+    }
+
+    /// Counts `values` more that ranges stand for, and tells whether they are within the limit.
+    fn spend_on_ranges(&mut self, values: u64, loc: Loc) -> bool {
+        self.spanned_by_ranges = self.spanned_by_ranges.saturating_add(values);
+        let is_within = values == 0 || self.spanned_by_ranges <= limits::RANGES;
+        if !is_within {
+            self.error(loc, format!("the program's ranges stand for more than {} values", limits::RANGES));
         }
-        Some(low..=high)
+        is_within
     }
 }

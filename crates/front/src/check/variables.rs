@@ -247,7 +247,7 @@ impl<'a> Checker<'a> {
         match self.unit.content(init) {
             Ok(content) => {
                 let global = &mut self.unit.module.globals[id];
-                (global.data, global.relocations) = (content.data, content.relocations);
+                (global.relocations, global.data) = (content.relocations(), content.data);
             }
             Err(loc) => {
                 let space = self.unit.module.globals[id].space;

@@ -1,6 +1,8 @@
 //! Constant expressions. They are lowered like any other, into a function that is thrown away, and the builder folds
 //! them: so a constant cannot differ from what the same expression gives at run time.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 use weft_ir::{self as ir, CastOp, GlobalId, Linkage, Op, Relocation, Space, Value};
 use weft_preprocess::Loc;
@@ -16,7 +18,8 @@ pub type Lanes = SmallVec<[u64; 4]>;
 #[derive(Default)]
 pub struct Content {
     pub data: Vec<u8>,
-    pub relocations: Vec<Relocation>,
+    /// The variable whose address is added at each offset.
+    pointers: BTreeMap<u64, GlobalId>,
 }
 
 impl<'a> Unit<'a> {
@@ -49,11 +52,13 @@ impl<'a> Unit<'a> {
 }
 
 impl Content {
+    pub fn relocations(&self) -> Vec<Relocation> {
+        self.pointers.iter().map(|(&offset, &target)| Relocation { offset, target }).collect()
+    }
+
     fn put(&mut self, offset: u64, bytes: &[u8]) {
         let range = offset as usize..offset as usize + bytes.len();
-        if range.start < self.data.len() {
-            self.relocations.retain(|relocation| !range.contains(&(relocation.offset as usize)));
-        }
+        self.pointers.extract_if(offset.saturating_sub(7)..range.end as u64, |_, _| true).for_each(drop);
         self.data.resize(self.data.len().max(range.end), 0);
         self.data[range].copy_from_slice(bytes);
     }
@@ -74,7 +79,7 @@ impl<'a> Lowerer<'a, '_> {
         for (offset, value) in (offset..).step_by(size).zip(self.values(e)) {
             let (target, bits) = self.relocatable(value).filter(|(target, _)| target.is_none() || size == 8)?;
             content.put(offset, &bits.to_le_bytes()[..size]);
-            content.relocations.extend(target.map(|target| Relocation { offset, target }));
+            content.pointers.extend(target.map(|target| (offset, target)));
         }
         Some(())
     }
@@ -92,7 +97,7 @@ impl<'a> Lowerer<'a, '_> {
         let bytes: Vec<u8> = range.clone().map(|at| global.data.get(at as usize).copied().unwrap_or(0)).collect();
         content.put(offset, &bytes);
         let inside = global.relocations.iter().filter(|relocation| range.contains(&relocation.offset));
-        content.relocations.extend(inside.map(|r| Relocation { offset: r.offset - start + offset, ..*r }));
+        content.pointers.extend(inside.map(|relocation| (relocation.offset - start + offset, relocation.target)));
         Some(())
     }
 
@@ -115,9 +120,9 @@ impl<'a> Lowerer<'a, '_> {
     /// Moves a private array that only ever holds its constant initialiser to constant memory, so that work-items
     /// share it and none has to fill it.
     pub(super) fn table(&mut self, variable: &'a Variable<'a>, init: &'a Init<'a>) -> Option<Address> {
-        const LARGEST: u64 = 1 << 20;
-        let ty = variable.ty.get();
-        let size = ty.ty.size().filter(|size| matches!(ty.ty, Type::Array(_)) && (1..=LARGEST).contains(size))?;
+        // One that is mostly zeros could be far larger than its source.
+        let (ty, largest) = (variable.ty.get(), 1024 + 128 * init.items.len() as u64);
+        let size = ty.ty.size().filter(|size| matches!(ty.ty, Type::Array(_)) && (1..=largest).contains(size))?;
         if variable.is_address_taken.get() || variable.is_written.get() || init.reach() != Reach::Constants {
             return None;
         }

@@ -81,7 +81,8 @@ fn leaves(ty: Type, offset: u64, found: &mut Leaves) -> bool {
         found.len() <= MOST
     };
     match (ty, ty.size().unwrap_or(0)) {
-        (Type::Error, _) | (_, 0) => true,
+        (Type::Error, _) => false,
+        (_, 0) => true,
         (Type::Record(record), size) if record.is_union => {
             let word = common_alignment(ty.align().min(8), size);
             run(ir::Type::int(word * 8), size / u64::from(word))

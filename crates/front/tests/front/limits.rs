@@ -64,7 +64,11 @@ fn huge_types_and_initialisers_are_refused() {
         (chain(|n| format!("typedef struct {{ t{n} a; }} t{};", n + 1)), "nests more than"),
         ("typedef int huge[1L << 38][1L << 38];".into(), "is larger than"),
         ("constant char sparse[] = {[1L << 35] = 1};".into(), "initialised variables take more than"),
-        ("constant char dense[] = {[0 ... 1 << 30] = 1};".into(), "a range may span"),
+        ("constant char dense[] = {[0 ... 1 << 30] = 1};".into(), "ranges stand for more than"),
+        (
+            format!("constant char wide[][999] = {{[0 ... 9999] = {{{}}}}};", "1,".repeat(999)),
+            "ranges stand for more than",
+        ),
     ];
     for (source, message) in sources {
         let compiled = compile(&source, "");
