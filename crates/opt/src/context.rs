@@ -73,7 +73,8 @@ impl Context<'_> {
             Op::Global(id) => self.globals.get(id).map_or(0, |global| global.size),
             _ => match argument(function, base).zip(self.kernel).map(|(index, kernel)| kernel.params[index].kind) {
                 Some(ParamKind::Bytes { size, .. }) => size.into(),
-                Some(ParamKind::Image(..)) => size_of::<Descriptor>() as u64,
+                // An image whose format is known is not null.
+                Some(ParamKind::Image(..)) if self.leading(function, base).is_some() => size_of::<Descriptor>() as u64,
                 _ => 0,
             },
         };

@@ -152,7 +152,7 @@ impl Plan<'_> {
             for arg in operands(value).filter(|&arg| self.ops[arg].is_none() && variances.of(arg) >= Variance::Linear) {
                 let is_source = is_widened(self.function, arg, self.narrow);
                 *has_source |= is_source;
-                *gain += if is_source { (!needed_whole.contains(arg)).into() } else { -3 };
+                *gain += if is_source { 0 } else { -3 };
             }
         }
         for value in chosen {

@@ -4,11 +4,11 @@
 
 use smallvec::SmallVec;
 use weft_ir::cfg::Cfg;
-use weft_ir::dominators::Dominators;
-use weft_ir::{Block, EntitySet, Function, Inst, Op, Terminator, Value};
+
+use weft_ir::{Block, Function, Inst, Op, Terminator, Value};
 
 use crate::analysis::equality::are_equal;
-use crate::analysis::structure::{Homes, homes, is_header};
+use crate::analysis::structure::is_header;
 use crate::edit::interpose;
 
 /// The most paths that are compared with each other.
@@ -20,9 +20,7 @@ pub fn merge_stores(function: &mut Function) -> bool {
     if cfg.order().len() < 3 {
         return false;
     }
-    let dominators = Dominators::new(&cfg);
-    let mut merger =
-        Merger { homes: homes(function, cfg.order()), function, dominators: &dominators, copies: EntitySet::new() };
+    let mut merger = Merger { function };
     let mut changed = false;
     for &join in cfg.order().iter().filter(|&&block| !is_header(&cfg, block)) {
         changed |= match *cfg.predecessors(join) {
@@ -37,10 +35,6 @@ pub fn merge_stores(function: &mut Function) -> bool {
 
 struct Merger<'a> {
     function: &'a mut Function,
-    dominators: &'a Dominators,
-    homes: Homes,
-    /// The instructions that were made here, which `homes` does not know.
-    copies: EntitySet<Value>,
 }
 
 impl Merger<'_> {
@@ -72,7 +66,7 @@ impl Merger<'_> {
         let index = self.last_store(head).expect("the head ends with a store");
         let (store, other) = (self.function[head].insts.remove(index), interpose(self.function, &[head], join));
         self.function[other].insts.push(store);
-        self.sink(&[other, arm], head, Some(join));
+        self.sink(&[other, arm], Some(join));
         true
     }
 
@@ -85,13 +79,12 @@ impl Merger<'_> {
         let Some(group) = candidates.iter().map(|&first| like(first)).find(|group: &Vec<Block>| group.len() > 1) else {
             return false;
         };
-        let above = group.iter().fold(group[0], |a, &b| self.dominators.common(a, b));
-        self.sink(&group, above, join);
+        self.sink(&group, join);
         true
     }
 
-    /// Moves the stores that end all of `group` to a new block after them. `above` dominates the group.
-    fn sink(&mut self, group: &[Block], above: Block, join: Option<Block>) {
+    /// Moves the stores that end all of `group` to a new block after them.
+    fn sink(&mut self, group: &[Block], join: Option<Block>) {
         let meeting = match join {
             Some(join) => interpose(self.function, group, join),
             None => {
@@ -112,7 +105,7 @@ impl Merger<'_> {
             }
             let addresses: SmallVec<[Value; 4]> = stores.iter().map(|store| store.args[0]).collect();
             let value = self.function.add_param(meeting, self.function[stores[0].args[1]].ty);
-            let address = self.recompute(&addresses, above, meeting);
+            let address = self.recompute(&addresses, meeting);
             merged.push(Inst { args: [address, value][..].into(), ..stores[0] });
         }
         for store in merged.into_iter().rev() {
@@ -121,11 +114,9 @@ impl Merger<'_> {
     }
 
     /// One value in `block` for equal ones on each path.
-    fn recompute(&mut self, values: &[Value], above: Block, block: Block) -> Value {
-        let at_hand =
-            |&value: &Value| !self.copies.contains(value) && self.dominators.dominates(self.homes[value], above);
-        if let Some(value) = values.iter().copied().find(at_hand) {
-            return value;
+    fn recompute(&mut self, values: &[Value], block: Block) -> Value {
+        if values.iter().all(|&value| value == values[0]) {
+            return values[0];
         }
         let mut inst = self.function[values[0]].clone();
         values.iter().for_each(|&value| inst.flags &= self.function[value].flags);
@@ -136,10 +127,8 @@ impl Merger<'_> {
                 matching.find(|&arg| are_equal(self.function, inst.args[index], arg)).unwrap_or(args[index])
             };
             let operands: SmallVec<[Value; 4]> = values.iter().map(twin).collect();
-            inst.args[index] = self.recompute(&operands, above, block);
+            inst.args[index] = self.recompute(&operands, block);
         }
-        let copy = self.function.append(block, inst);
-        self.copies.insert(copy);
-        copy
+        self.function.append(block, inst)
     }
 }

@@ -1,7 +1,7 @@
 //! Removes loops: those that run a known few times, by copying their bodies, and those that do nothing.
 
 use weft_ir::loops::LoopId;
-use weft_ir::{Block, Edge, EntitySet, Function, Op, SecondaryMap, Terminator, Value};
+use weft_ir::{Block, CastOp, Edge, EntitySet, Flags, Function, Op, SecondaryMap, Terminator, Type, Value};
 
 use super::canonical::canonicalise_loops;
 use super::trips::{Counter, Trips};
@@ -11,7 +11,7 @@ use crate::analysis::structure::{Homes, Structure, homes, size};
 use crate::context::Context;
 use crate::copy::{Copier, Region};
 use crate::driver::Goal;
-use crate::simplify::editor::Editor;
+use crate::simplify::editor::{Editor, scaled};
 use crate::slots::indexing::MOST_PLACES;
 use crate::slots::uses::slot_uses;
 
@@ -27,7 +27,7 @@ struct Budget {
 }
 
 const BEST: Budget = Budget { plain: 320, table: 1200, array: 6000, barrier: 400 };
-const QUICK: Budget = Budget { plain: 32, table: 48, array: 64, barrier: 0 };
+const QUICK: Budget = Budget { plain: 24, table: 32, array: 48, barrier: 0 };
 const MOST_PLAIN_TRIPS: usize = 33;
 const MOST_BARRIER_TRIPS: usize = 11;
 /// A function of this size grows no more.
@@ -71,6 +71,13 @@ pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal) -> bo
     let mut editor = Editor::new(function, context, None);
     plans.iter().for_each(|&(id, trips)| unroll(&mut editor, &structure, id, trips));
     !plans.is_empty() || !idle.is_empty()
+}
+
+fn is_addressing(function: &Function, value: Value) -> bool {
+    let inst = &function[value];
+    let is_index = inst.op == Op::Cast(CastOp::SExt)
+        || inst.flags.contains(Flags::NO_SIGNED_WRAP) && scaled(function, value).is_some();
+    inst.op == Op::PtrAdd || inst.ty == Type::I64 && is_index
 }
 
 /// Where a loop leads that has no effect and no result. As in C, such a loop is taken to end.
@@ -159,8 +166,10 @@ impl Planner<'_> {
                 _ => {}
             }
         }
-        // The counter and its test fold away.
-        let each = size(function, &data.blocks).saturating_sub(3).max(1);
+        // The counter and its test fold away, and copies mostly share their addresses' arithmetic.
+        let insts = data.blocks.iter().flat_map(|&block| &function[block].insts);
+        let addressing = insts.filter(|&&value| is_addressing(function, value)).count();
+        let each = size(function, &data.blocks).saturating_sub(3 + addressing * 3 / 4).max(1);
         let is_nest = data.blocks.iter().any(|&block| loops.innermost(block) != Some(counter.id));
         let (budget, most_trips) = match () {
             () if barrier && !is_nest => (self.budget.barrier, MOST_BARRIER_TRIPS),

@@ -10,6 +10,9 @@ use crate::context::Context;
 
 pub const WRAP_FLAGS: Flags = Flags::NO_SIGNED_WRAP.union(Flags::NO_UNSIGNED_WRAP);
 
+/// Rules that apply rules stop at this depth, so that a long chain of instructions cannot exhaust the stack.
+const DEEPEST_RULE: u32 = 32;
+
 /// A pure instruction that may not exist yet. Operands past `count` mean nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Node {
@@ -42,6 +45,8 @@ pub struct Editor<'a> {
     /// Without them, only instructions of one block are shared.
     dominators: Option<&'a Dominators>,
     numbers: FxHashMap<Node, (Value, Block)>,
+    /// The rules that are under way.
+    depth: u32,
 }
 
 impl<'a> Editor<'a> {
@@ -56,6 +61,7 @@ impl<'a> Editor<'a> {
             span: Span::default(),
             dominators,
             numbers,
+            depth: 0,
         }
     }
 
@@ -100,7 +106,10 @@ impl<'a> Editor<'a> {
         if let Some(bits) = range.and_then(|range| range.constant(node.ty)) {
             return self.int(node.ty, bits);
         }
-        if let Some(simpler) = self.rewrite(node) {
+        self.depth += 1;
+        let simpler = if self.depth <= DEEPEST_RULE { self.rewrite(node) } else { None };
+        self.depth -= 1;
+        if let Some(simpler) = simpler {
             return simpler;
         }
         // An instruction that promises more cannot stand in: ranges have been derived from its promises.

@@ -1,6 +1,6 @@
 //! What single expressions simplify to.
 
-use weft_ir::{Function, Op, Terminator, Value, text, verify};
+use weft_ir::{BinaryOp, Builder, Function, Linkage, Op, Terminator, Type, Value, text, verify};
 
 const PARAMS: &str = "a: i32, b: i32, w: i64, x: f32, y: f32, c: bool, d: bool, s: i8, t: i8, \
                       p: global*, v: i32x4, m: boolx4, n: boolx4";
@@ -85,4 +85,24 @@ fn expressions_simplify() {
     });
     let report: String = wrong.collect();
     assert!(report.is_empty(), "{report}");
+}
+
+#[test]
+fn a_rule_that_follows_a_long_chain_stops() {
+    let mut function = Function::new("f", Linkage::Export, &[Type::I64; 2], &[Type::I32]);
+    let (mut chain, other) = (function.params()[0], function.params()[1]);
+    let mut builder = Builder::new(&mut function, Function::ENTRY);
+    for link in 0..20_000 {
+        let sum = builder.binary_with(BinaryOp::Add, other, link);
+        let high = builder.binary_with(BinaryOp::Shl, sum, 32);
+        chain = builder.binary(BinaryOp::Xor, chain, high);
+    }
+    let low = builder.resize(chain, Type::I32, false);
+    builder.ret(&[low]);
+    let small_stack = std::thread::Builder::new().stack_size(256 << 10);
+    let tidy = move || {
+        weft_opt::clean_up(&mut function);
+        verify::function(&function)
+    };
+    assert_eq!(small_stack.spawn(tidy).unwrap().join().unwrap(), Ok(()));
 }
