@@ -59,10 +59,11 @@ const TIERS: [(&str, weft_opt::Effort, weft_cpu::Effort); 2] = [
 ];
 
 /// Plans of every kind, whether or not they would be chosen.
-fn forced_plans(target: &Target) -> [Plan; 8] {
+fn forced_plans(target: &Target) -> [Plan; 9] {
     let lanes = (target.register_bits / 32) as u16;
     [
         Plan::ONE_LANE,
+        Plan::new(1, 1, 1),
         Plan { speculate: false, ..Plan::new(lanes, 1, 1) },
         Plan::new(lanes, 1, 1),
         Plan::new(4 * lanes, 1, 1),

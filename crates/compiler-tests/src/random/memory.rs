@@ -10,23 +10,22 @@ use crate::number::Scalar;
 /// A buffer that is only read. It ends at the last element that an index can reach.
 pub(super) struct Input {
     pub ty: Type,
-    space: &'static str,
-    length: u32,
+    pub space: &'static str,
+    pub length: u32,
 }
 
 /// A buffer in which each work-item has slots of its own.
 #[derive(Clone)]
 pub(super) struct Output {
     pub ty: Type,
-    slots: u32,
+    pub slots: u32,
     /// The index of the slot `@`.
-    index: String,
+    pub index: String,
     /// An earlier output that this one overlaps, and by how many elements it starts later.
     within: Option<(usize, u32)>,
 }
 
-/// Each has its own counters, since only updates of one kind commute.
-const ATOMICS: [&str; 5] = ["add", "max", "min", "xor", "or"];
+const ATOMICS: &[&str] = &["add", "add", "sub", "max", "min", "xor", "or", "and"];
 const BINS: u32 = 4;
 
 impl Generator {
@@ -36,19 +35,21 @@ impl Generator {
             self.inputs.push(Input { ty, space, length: 1 });
         }
         for _ in 0..self.rng.u32(1..3) {
-            let (ty, slots) = (self.any_type(), self.pick(&[1, 1, 2, 3, 4, 6]));
+            let (ty, slots) = (self.any_type(), self.pick(&[1, 1, 1, 2, 3, 4, 6, 44]));
             // Storing a 3-vector may change its fourth element.
             let ty = if self.portable && ty.width == 3 { Type { width: 4, ..ty } } else { ty };
             let owner = self.pick(&["id", "id", "id", "(n - 1 - id)", "((gz * w + gx) * h + gy)", "((id + 3) % n)"]);
-            let interleaved = self.one_in(2);
+            let interleaved = !self.one_in(if slots > 6 { 5 } else { 2 });
             let index = if interleaved { format!("{owner} * {slots} + @") } else { format!("@ * n + {owner}") };
             self.outputs.push(Output { ty, slots, index: index.clone(), within: None });
             if self.one_in(3) {
-                let shift = self.rng.u32(..slots);
+                let shift = self.rng.u32(..slots.min(4));
                 let within = Some((self.outputs.len() - 1, if interleaved { shift } else { shift * self.items() }));
                 self.outputs.push(Output { ty, slots: slots - shift, index, within });
             }
         }
+        self.atomics = (0..self.pick(&[1, 1, 3])).map(|_| self.pick(ATOMICS)).collect();
+        self.counters = self.pick(&[1, 4, 4, 50, 1500]);
         if self.uses_groups {
             self.tiles = (0..self.rng.u32(1..3)).map(|_| self.any_type()).collect();
         }
@@ -56,7 +57,7 @@ impl Generator {
 
     /// The lines that give the buffers their contents, and the parameters that take them.
     pub(super) fn buffers(&self) -> (String, String) {
-        let counters = ATOMICS.len() as u32 * BINS;
+        let counters = self.atomics.len() as u32 * self.counters;
         let mut givens = format!("// given: sums[{}]; counters[{counters}] = noise(i)\n", self.items());
         let mut parameters = vec!["global ulong *sums".to_owned(), "global uint *counters".into()];
         let contents = |name: &str, ty: Type, length: u32| {
@@ -95,40 +96,13 @@ impl Generator {
         let number = self.reachable(self.outputs.len(), scope);
         let Output { ty, slots, index, .. } = self.outputs[number].clone();
         let mut stores = Vec::new();
-        for slot in 0..slots + 1 {
+        for slot in 0..=slots.min(8) {
             let slot = if slot < slots && !self.one_in(8) { slot } else { self.rng.u32(..slots) };
             let text = format!("out{number}[{}] = @;\n", index.replace('@', &slot.to_string()));
             stores.push(Node::statement(text, [self.value(ty, Demand::any(scope).deeper())]));
         }
         stores.truncate(stores.len() - usize::from(!self.one_in(4)));
         Node::sequence(stores)
-    }
-
-    /// A loop that steps through an input, by index or by pointer, and folds it into `total`.
-    pub(super) fn walk(&mut self, total: Node, total_type: Type, scope: &Scope) -> Node {
-        let number = self.reachable(self.inputs.len(), scope);
-        let Input { ty, space, .. } = self.inputs[number];
-        let (n, count) = (self.items(), self.pick(&[1, 3, 8, 17, 35]));
-        let counter = self.pick(&["int", "uint", "size_t"]);
-        let (head, element, length) = match self.rng.u32(..5) {
-            0 => (format!("{counter} k = id; k < {}; k += n", n * count / 4), "in#[k]".into(), n * count / 4),
-            1 => (format!("{counter} k = id * {count}; k < (id + 1) * {count}; k++"), "in#[k]".into(), n * count),
-            2 => (format!("{counter} k = 0; k < {count}; k++"), format!("in#[id * {count} + k]"), n * count),
-            3 => (
-                format!("{counter} k = 0; k < w; k++"),
-                self.pick(&["in#[k * n + id]", "in#[gy * w + k]", "in#[gx * w + k]"]).into(),
-                n * self.global[0],
-            ),
-            _ => (
-                format!("{space} {ty} *k = in# + id; k != in# + id + {count} - id % 2; k++"),
-                "(*k)".to_owned(),
-                n + count,
-            ),
-        };
-        self.inputs[number].length = self.inputs[number].length.max(length);
-        let element = self.convert(Node::fixed(element.replace('#', &number.to_string()), []), ty, total_type);
-        let operator = if total_type.scalar.is_signed() { "^=" } else { "+=" };
-        Node::statement(format!("for ({}) @ {operator} @;\n", head.replace('#', &number.to_string())), [total, element])
     }
 
     /// The parameters through which a helper reaches memory.
@@ -157,7 +131,7 @@ impl Generator {
         Node::sequence(parts)
     }
 
-    fn reachable(&mut self, count: usize, scope: &Scope) -> usize {
+    pub(super) fn reachable(&mut self, count: usize, scope: &Scope) -> usize {
         if scope.in_helper { 0 } else { self.rng.usize(..count) }
     }
 
@@ -218,6 +192,11 @@ impl Generator {
                 let number = self.rng.usize(..self.tiles.len());
                 let index = match self.pick(&["ls - 1 - lid", "(lid + 1) % ls", "lid / 2", "lid ? lid - 1 : 0", "", ""])
                 {
+                    "" if !demand.uniform && self.one_in(2) => {
+                        let mask = self.below(8, Demand { uniform: true, ..demand });
+                        let fits = self.local.iter().product::<u32>().is_multiple_of(8) && !self.modern;
+                        Node::index(if fits { "lid ^ @" } else { "(lid ^ @) % ls" }, [mask])
+                    }
                     text if text.is_empty() || demand.uniform => Node::index("@ % ls", [self.below(100, demand)]),
                     text => Node::index(text, []),
                 };
@@ -288,13 +267,17 @@ impl Generator {
 
     pub(super) fn atomic(&mut self, scope: &Scope) -> Node {
         let (kind, demand) =
-            (self.rng.usize(..ATOMICS.len()), Demand { uniform: self.one_in(3), ..Demand::any(scope) });
-        let text = match self.rng.u32(..6) {
-            0..=2 if self.has_bins && !scope.sharing => "atomic_add(&bins[@], @);\n".into(),
-            3 => "for (uint b = @, v = @, old = 0, seen; (seen = atomic_cmpxchg(counters + b, old, old + v)) != old;) old = seen;\n".into(),
-            _ => format!("atomic_{}(&counters[{} + @], @);\n", ATOMICS[kind], kind as u32 * BINS),
-        };
+            (self.rng.usize(..self.atomics.len()), Demand { uniform: self.one_in(3), ..Demand::any(scope) });
         let operand = Demand { uniform: self.one_in(3), ..demand };
-        Node::statement(text, [self.below(BINS, demand), self.value(Scalar::Uint.into(), operand)])
+        let (operation, first) = (self.atomics[kind], kind as u32 * self.counters);
+        let (text, count) = match self.rng.u32(..12) {
+            0..=5 if self.has_bins && !scope.sharing => ("atomic_add(&bins[@], @);\n".into(), BINS),
+            6 if operation == "add" => {
+                let exchange = format!("(seen = atomic_cmpxchg(counters + {first} + b, old, old + v)) != old");
+                (format!("for (uint b = @, v = @, old = 0, seen; {exchange};) old = seen;\n"), self.counters)
+            }
+            _ => (format!("atomic_{operation}(&counters[{first} + @], @);\n"), self.counters),
+        };
+        Node::statement(text, [self.below(count, demand), self.value(Scalar::Uint.into(), operand)])
     }
 }

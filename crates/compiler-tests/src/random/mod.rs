@@ -10,6 +10,7 @@ mod memory;
 mod statements;
 mod tree;
 mod types;
+mod walks;
 
 use fastrand::Rng;
 
@@ -67,6 +68,9 @@ struct Generator {
     outputs: Vec<Output>,
     tiles: Vec<Type>,
     has_bins: bool,
+    /// Atomic operations, each with so many counters of its own, since only updates of one kind commute.
+    atomics: Vec<&'static str>,
+    counters: u32,
     /// The element and the length of a constant table.
     table: (Type, u32),
     helpers: Vec<Helper>,
@@ -94,6 +98,8 @@ pub fn generate(seed: u64) -> Node {
         outputs: Vec::new(),
         tiles: Vec::new(),
         has_bins: false,
+        atomics: Vec::new(),
+        counters: 0,
         table: (Scalar::Int.into(), 1),
         helpers: Vec::new(),
         weights: Vec::new(),

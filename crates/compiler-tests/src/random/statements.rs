@@ -30,6 +30,7 @@ const STATEMENTS: &[(u32, Maker)] = &[
     (6, |generator, scope| Some(generator.store(scope))),
     (2, |generator, scope| Some(generator.store_slots(scope))),
     (2, |generator, scope| generator.accumulation(scope)),
+    (4, |generator, scope| generator.map(scope)),
     (6, |generator, scope| generator.branch(scope)),
     (5, |generator, scope| generator.repetition(scope)),
     (5, |generator, scope| generator.jump(scope)),
@@ -208,7 +209,7 @@ impl Generator {
             Some(place) => (self.place(&place, demand), place.ty),
             None => self.own_element(demand),
         };
-        (scope.counters.len() < 2).then(|| self.walk(total, ty, scope))
+        (scope.counters.len() < 2).then(|| self.fold(total, ty, scope))
     }
 
     fn through_pointer(&mut self, scope: &Scope) -> Option<Node> {
