@@ -1,5 +1,6 @@
 """Building, linking, binaries and the disk cache."""
 
+import ctypes
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,17 @@ def test_a_good_build_has_an_empty_log_and_a_bad_one_names_the_place(device, con
         cl.Program(context, STORE).build()
     with refused(status.INVALID_BUILD_OPTIONS):
         cl.Program(context, STORE).build("-no-such-option")
+
+
+def test_constants_do_not_depend_on_the_hosts_rounding_mode(context, queue):
+    libm, to_nearest, toward_zero = ctypes.CDLL("libm.so.6"), 0, 0xC00
+    assert libm.fesetround(toward_zero) == 0
+    try:
+        program = cl.Program(context, STORE).build("-DVALUE=as_int(0.1f)+as_int(1.0f/3.0f)")
+        assert libm.fegetround() == toward_zero
+    finally:
+        libm.fesetround(to_nearest)
+    assert result(queue, program) == 0x3DCCCCCD + 0x3EAAAAAB
 
 
 def test_a_program_with_kernels_is_not_built_again(api, context, queue):

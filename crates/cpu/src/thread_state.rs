@@ -1,10 +1,10 @@
 //! What a thread needs before it runs generated code or the compiler: stack, floating-point mode and scratch memory.
 
-use std::arch::asm;
 use std::cell::Cell;
 
 use memmap2::{MmapMut, MmapOptions};
 use weft_runtime::device::Failure;
+use weft_runtime::float_mode::in_default_mode;
 use weft_simd::abi::{ALIGN, PADDING, Worker};
 
 /// The stack that kernels and the compiler can count on. An application's thread may have much less.
@@ -16,45 +16,7 @@ const MOST_KEPT: usize = 32 << 20;
 
 /// Runs `body` with enough stack and the default floating-point mode, and leaves the caller's mode as it was.
 pub fn in_known_state<R>(body: impl FnOnce() -> R) -> R {
-    let _mode = DefaultFloatMode::enter();
-    stacker::maybe_grow(LEAST_STACK, 4 * LEAST_STACK, body)
-}
-
-/// Holds the caller's MXCSR, with its exception flags.
-struct DefaultFloatMode(u32);
-
-impl DefaultFloatMode {
-    /// To nearest, with denormals, and no traps.
-    const DEFAULT: u32 = 0x1f80;
-    const FLAGS: u32 = 0x3f;
-
-    fn enter() -> Self {
-        let saved = Self::read();
-        if saved & !Self::FLAGS != Self::DEFAULT {
-            Self::write(Self::DEFAULT);
-        }
-        Self(saved)
-    }
-
-    fn read() -> u32 {
-        let mut mode = 0;
-        // SAFETY: this writes four bytes to `mode`.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut mode, options(nostack)) };
-        mode
-    }
-
-    fn write(mode: u32) {
-        // SAFETY: the mode is the one that Rust assumes, or the one that the caller had.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const mode, options(nostack)) };
-    }
-}
-
-impl Drop for DefaultFloatMode {
-    fn drop(&mut self) {
-        if Self::read() != self.0 {
-            Self::write(self.0);
-        }
-    }
+    in_default_mode(|| stacker::maybe_grow(LEAST_STACK, 4 * LEAST_STACK, body))
 }
 
 thread_local! {

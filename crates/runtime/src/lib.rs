@@ -13,6 +13,7 @@ pub mod device;
 pub mod error;
 mod event;
 mod executor;
+pub mod float_mode;
 pub mod handle;
 pub mod kernel;
 pub mod launch;

@@ -3,6 +3,7 @@
 use opencl_sys::*;
 use smallvec::{SmallVec, smallvec};
 
+use crate::float_mode::in_default_mode;
 use crate::{Result, ensure, error};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -142,6 +143,10 @@ impl Format {
 
     /// The pixel for a colour, given as the bits of four floats or integers, converted as `write_image` does.
     pub fn encode(self, colour: [u32; 4]) -> SmallVec<[u8; 16]> {
+        in_default_mode(|| self.convert(colour))
+    }
+
+    fn convert(self, colour: [u32; 4]) -> SmallVec<[u8; 16]> {
         let unorm = |value: f32, bits: u32| (value.clamp(0.0, 1.0) * ((1 << bits) - 1) as f32).round_ties_even() as u32;
         let bits = self.data.bytes as u32 * 8;
         let largest = u32::MAX >> (32 - bits);

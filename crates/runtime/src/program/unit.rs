@@ -10,6 +10,7 @@ use weft_ir::Module;
 use weft_preprocess::{Extensions, FileSystem, Includes, Options};
 
 use crate::cache;
+use crate::float_mode::in_default_mode;
 use crate::process::lock;
 
 /// A quicker compilation is not worth a file in the cache.
@@ -99,13 +100,14 @@ pub fn compile_source(source: &[u8], options: &Options, files: &FileSystem) -> O
 }
 
 fn run_front_end(source: &[u8], options: &Options, includes: &dyn Includes) -> Outcome<Compiled> {
-    let mut compilation = weft_front::compile("<source>", source, options, includes, weft_builtins::library());
+    let mut compilation =
+        in_default_mode(|| weft_front::compile("<source>", source, options, includes, weft_builtins::library()));
     let Some(module) = compilation.module.take() else { return Err(compilation.log) };
     Ok(Compiled { content: Content::Preprocessed(compilation.preprocessed().into()), module, log: compilation.log })
 }
 
 pub fn compile_spirv(bytes: &[u8], constants: &[(u32, u64)], options: &Options) -> Outcome<Compiled> {
-    let module = weft_spirv::translate(bytes, constants, options, weft_builtins::library());
+    let module = in_default_mode(|| weft_spirv::translate(bytes, constants, options, weft_builtins::library()));
     let module = module.map_err(|error| format!("error: {error}\n"))?;
     Ok(Compiled { content: Content::SpirV(bytes.into(), constants.into()), module, log: String::new() })
 }
