@@ -12,6 +12,8 @@ trial.load(Path(trial.__file__).with_name("workloads"))
 
 # Clang 22 takes the sign of a conversion's operand from the wrong place, so its SPIR-V means something else.
 MISCOMPILED_BY_CLANG = {"alpha_blend", "fir_short"}
+# It leaves `atomic_max` as a call to nothing.
+MISCOMPILED_BY_CLANG |= {"region_statistics"}
 CASES = [(name, "source") for name in trial.WORKLOADS]
 CASES += [(name, "spirv") for name in trial.WORKLOADS if name not in MISCOMPILED_BY_CLANG]
 
