@@ -1,4 +1,5 @@
-//! Compiles the library's OpenCL C to two tables: the overloads of each name, and the IR of each function.
+//! Compiles the library's OpenCL C to tables: the overloads of each name, the IR of each function, and the sizes of
+//! the convergent ones.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -9,7 +10,7 @@ use std::{env, fs, io, mem};
 use weft_front::library::{Signatures, SourceFile};
 use weft_front::{Library, Table};
 use weft_ir::link::{self, Linker};
-use weft_ir::{Function, Linkage, Module, verify};
+use weft_ir::{FuncId, Function, Linkage, Module, calls, verify};
 use weft_preprocess::FileSystem;
 
 const SOURCES: &str = "cl";
@@ -35,6 +36,7 @@ fn build() -> Outcome<()> {
     weft_opt::optimise_library(&mut library);
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("overloads"), overloads)?;
+    fs::write(out.join("convergent"), Table::build(&convergent(&library)))?;
     Ok(fs::write(out.join("functions"), Table::build(&split(library)?))?)
 }
 
@@ -57,6 +59,13 @@ fn all<T>(results: impl Iterator<Item = Result<T, String>>) -> Result<Vec<T>, St
     let mut logs = String::new();
     let values = results.filter_map(|result| result.map_err(|log| logs += &log).ok()).collect();
     if logs.is_empty() { Ok(values) } else { Err(logs) }
+}
+
+/// The flattened size of each convergent function.
+fn convergent(library: &Module) -> BTreeMap<String, Vec<u8>> {
+    let sizes = calls::flattened_sizes(library, library.functions.keys(), |_| None);
+    let entry = |(id, function): (FuncId, &Function)| Some((function.name.clone(), sizes[id]?.to_le_bytes().into()));
+    library.functions.iter().filter_map(entry).collect()
 }
 
 /// A module for each function, which starts with that function and imports all that it calls.

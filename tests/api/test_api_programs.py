@@ -111,3 +111,15 @@ def test_the_disk_cache_notices_edited_and_new_headers(context, queue, tmp_path,
         build()
         assert any((tmp_path / "cache").glob("*/*"))
         assert result(queue, build()) == value
+
+
+@pytest.mark.parametrize("leaf", ["barrier(CLK_LOCAL_MEM_FENCE)", "*p = sub_group_reduce_add(*p)"])
+def test_a_doubling_tree_of_convergent_calls_is_refused_when_built(context, leaf):
+    def source(leaf, depth):
+        levels = "".join(f"void f{n + 1}(global int *p) {{ f{n}(p); f{n}(p); }}" for n in range(depth))
+        return f"void f0(global int *p) {{ {leaf}; }} {levels} kernel void k(global int *p) {{ f{depth}(p); }}"
+
+    cl.Program(context, source(leaf, 8)).build()
+    cl.Program(context, source("*p = abs(*p)", 80)).build()
+    with pytest.raises(cl.Error, match="the kernel `k` is too large"):
+        cl.Program(context, source(leaf, 80)).build()

@@ -11,6 +11,7 @@ use weft_ir::{EntityRef, FuncId, Linkage, Module};
 
 static OVERLOADS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/overloads"));
 static FUNCTIONS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/functions"));
+static CONVERGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/convergent"));
 
 /// What the front end resolves calls against.
 pub fn library() -> Library<'static> {
@@ -31,6 +32,11 @@ pub fn function(name: &str) -> Option<Module> {
 /// The functions and variables that `module` uses, and that neither it nor the library defines.
 pub fn undefined(module: &Module) -> impl Iterator<Item = &str> {
     link::imports(module).filter(|name| Table::new(FUNCTIONS).get(name).is_none())
+}
+
+/// What [`weft_ir::calls::flattened_sizes`] gives for the function with this name in the IR.
+pub fn flattened_size(name: &str) -> Option<u64> {
+    Table::new(CONVERGENT).get(name)?.first_chunk().copied().map(u64::from_le_bytes)
 }
 
 /// Defines every built-in that `module` imports, and those that they call. Other imports stay as they are.

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+pub mod calls;
 pub mod cfg;
 pub mod dominators;
 pub mod eval;

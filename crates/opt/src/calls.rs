@@ -1,40 +1,9 @@
 //! The call graph: what each function does through those it calls, and which are still needed.
 
-use weft_ir::{
-    Block, CastOp, EntitySet, FuncId, Function, Linkage, Module, Op, PrimaryMap, SecondaryMap, Space, Type, Value,
-};
+pub use weft_ir::calls::{bottom_up, call_sites, callees};
+use weft_ir::{CastOp, EntitySet, FuncId, Function, Linkage, Module, Op, PrimaryMap, SecondaryMap, Space, Type, Value};
 
 use crate::compact::compact;
-
-/// The block, instruction and callee of each call in `blocks`, in order.
-pub fn call_sites(function: &Function, blocks: &[Block]) -> Vec<(Block, Value, FuncId)> {
-    let insts = blocks.iter().flat_map(|&block| function[block].insts.iter().map(move |&value| (block, value)));
-    let site = |(block, value): (Block, Value)| match function[value].op {
-        Op::Call(callee) => Some((block, value, callee)),
-        _ => None,
-    };
-    insts.filter_map(site).collect()
-}
-
-/// The callee of each call that `function` can reach.
-pub fn callees(function: &Function) -> impl Iterator<Item = FuncId> + use<> {
-    call_sites(function, &weft_ir::cfg::reverse_postorder(function)).into_iter().map(|(.., callee)| callee)
-}
-
-/// The functions that `roots` reach, each after those it calls.
-pub fn bottom_up(module: &Module, roots: impl Iterator<Item = FuncId>) -> Vec<FuncId> {
-    let (mut order, mut seen) = (Vec::new(), EntitySet::new());
-    let mut pending: Vec<(FuncId, bool)> = roots.map(|id| (id, false)).collect();
-    while let Some((id, is_done)) = pending.pop() {
-        if is_done {
-            order.push(id);
-        } else if seen.insert(id) {
-            pending.push((id, true));
-            pending.extend(callees(&module.functions[id]).map(|callee| (callee, false)));
-        }
-    }
-    order
-}
 
 #[derive(Default)]
 pub struct Summaries {

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use opencl_sys::*;
 use serde::{Deserialize, Serialize};
-use weft_ir::{Module, link, verify};
+use weft_ir::{Module, calls, link, verify};
 use weft_preprocess::{Extensions, MathOptions};
 
 use super::unit::{Compiled, Outcome, Unit};
@@ -14,6 +14,8 @@ use crate::{Result, ensure, error};
 
 const MAGIC: &[u8; 8] = b"\x89WeftCL\n";
 const FORMAT_VERSION: u32 = 1;
+/// The instructions that a kernel may have beyond its whole program's, once its convergent calls are inlined.
+const MOST_COPIED: u64 = 500_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinaryType {
@@ -43,7 +45,8 @@ impl Binary {
     fn new(ty: BinaryType, units: Vec<Arc<Unit>>, module: Arc<Module>) -> Outcome<Arc<Self>> {
         if ty == BinaryType::Executable {
             let missing = weft_builtins::undefined(&module);
-            let log: String = missing.map(|name| format!("error: `{name}` is used but never defined\n")).collect();
+            let missing = missing.map(|name| format!("error: `{name}` is used but never defined\n"));
+            let log: String = missing.chain(overgrown_kernels(&module)).collect();
             if !log.is_empty() {
                 return Err(log);
             }
@@ -95,6 +98,17 @@ impl Binary {
         };
         module.and_then(|module| Self::new(ty, units, module.into())).map_err(invalid)
     }
+}
+
+/// An error for each kernel that no device could compile in reasonable time.
+fn overgrown_kernels(module: &Module) -> impl Iterator<Item = String> {
+    let roots = module.kernels.iter().map(|kernel| kernel.function);
+    let sizes = calls::flattened_sizes(module, roots, weft_builtins::flattened_size);
+    let most = MOST_COPIED + module.functions.values().map(|function| function.values.len() as u64).sum::<u64>();
+    module.kernels.iter().filter(move |kernel| sizes[kernel.function] > Some(most)).map(|kernel| {
+format!("error: the kernel `{}` is too large: each call that leads to a barrier or a sub-group operation is \
+                 inlined, which here copies more than {MOST_COPIED} instructions\n  = help: make such calls from loops\n", kernel.name)
+})
 }
 
 fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
