@@ -59,7 +59,7 @@ const TIERS: [(&str, weft_opt::Effort, weft_cpu::Effort); 2] = [
 ];
 
 /// Plans of every kind, whether or not they would be chosen.
-fn forced_plans(target: &Target) -> [Plan; 9] {
+fn forced_plans(target: &Target) -> [Plan; 10] {
     let lanes = (target.register_bits / 32) as u16;
     [
         Plan::ONE_LANE,
@@ -70,12 +70,14 @@ fn forced_plans(target: &Target) -> [Plan; 9] {
         Plan::new(2 * lanes, 2, 1),
         Plan::new(lanes, 1, 4),
         Plan::new(lanes, 2, 2),
+        Plan { interchange: true, ..Plan::new(lanes, 2, 1) },
         Plan { dim: 1, ..Plan::new(lanes / 2, 1, 2) },
     ]
 }
 
 fn plan_name(plan: Plan, fast_gather: bool) -> String {
     let dim = if plan.dim == 0 { String::new() } else { format!(",dim{}", plan.dim) };
+    let dim = dim + if plan.interchange { ",interchange" } else { "" };
     let (masked, gather) = (if plan.speculate { "" } else { ",masked" }, if fast_gather { ",gather" } else { "" });
     format!("{},{},{}{dim}{masked}{gather}", plan.lanes, plan.columns, plan.rows)
 }

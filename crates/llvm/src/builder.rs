@@ -375,6 +375,16 @@ impl Builder {
         }
     }
 
+    /// An AVX-512 mask of at least eight lanes, about which LLVM then knows nothing. It costs no instruction.
+    pub fn opaque_mask(&self, mask: Node) -> Node {
+        let (constraints, dialect) = ("=k,0", llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
+        llvm! {
+            let ty = LLVMFunctionType(mask.ty().0, raw(&[mask.ty()]), 1, 0);
+            let empty = LLVMGetInlineAsm(ty, UNNAMED, 0, constraints.as_ptr().cast(), constraints.len(), 0, 0, dialect, 0);
+            Node(LLVMBuildCall2(self.place, ty, empty, raw(&[mask]), 1, UNNAMED))
+        }
+    }
+
     /// Calls the form of an intrinsic that the types in `overloads` choose.
     pub fn intrinsic(&self, name: &str, overloads: &[Ty], args: &[Node]) -> Node {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));

@@ -79,7 +79,12 @@ impl Entry {
     fn write(&self, value: &[u8], shard_bytes: u64) -> io::Result<()> {
         let room = shard_bytes.checked_sub(value.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
         DirBuilder::new().recursive(true).mode(0o700).create(&self.shard)?;
-        self.evict(room)?;
+        // Looking at every file costs more than a small entry saves. So a writer looks with a chance that grows with
+        // its entry, on average each time a sixteenth of the shard has been written.
+        let lot = u64::from_le_bytes(*self.name.as_bytes().last_chunk().expect("a hash has 32 bytes"));
+        if lot % (shard_bytes / 16) < (value.len() as u64).max(4096) {
+            self.evict(room)?;
+        }
         let mut file = tempfile::NamedTempFile::new_in(&self.shard)?;
         file.write_all(value)?;
         file.write_all(self.checksum(value).as_bytes())?;

@@ -201,7 +201,14 @@ impl Entry<'_, '_, '_> {
             ..layout.shape(shape.lane, shape.row)
         };
         let hints = unit.hints.iter().map(|(&load, &shape)| (load, narrowed(shape))).collect();
-        let seeds = Seeds { layout, params: &params, hints: &hints, pure: &self.context.callees.pure, mode };
+        let seeds = Seeds {
+            layout,
+            params: &params,
+            hints: &hints,
+            coherent: unit.coherent,
+            pure: &self.context.callees.pure,
+            mode,
+        };
         Analysis::new(&unit.function, &region.order, &seeds)
     }
 

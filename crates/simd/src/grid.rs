@@ -114,7 +114,8 @@ impl<'a> Grid<'a> {
             Input::Item => {
                 let one_row = self.extent(1) == Some(1) && self.extent(2) == Some(1);
                 let zeros = if one_row { aligned } else { aligned.min(zeros_of(self.extent(0))) };
-                Shape { zeros, small: true, ..layout.shape(Some(1), self.extent(0).map(|size| size as i64)) }
+                let (zeros, small) = if self.grouped { (zeros, true) } else { (0, false) };
+                Shape { zeros, small, ..layout.shape(Some(1), self.extent(0).map(|size| size as i64)) }
             }
             Input::Lane => Shape { zeros: aligned, small: true, ..layout.shape(Some(1), Some(layout.width() as i64)) },
             _ => Shape::UNIFORM,

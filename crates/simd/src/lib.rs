@@ -31,7 +31,7 @@ use grid::Grid;
 use prepare::regions::{self, Region, Regions, Survey};
 use prepare::ungroup::ungroup;
 use prepare::usage::Usage;
-use prepare::{Cell, Input, Unit, deferred_atomics, environment, inner_loops};
+use prepare::{Cell, Input, Unit, deferred_atomics, environment, grid_strides, inner_loops};
 
 pub struct Lowered {
     /// Exports [`abi::ENTRY`], and has nothing left that refers to a work-item.
@@ -51,12 +51,14 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
     let mut units = environment::units(&mut module, &usage, grid.layout.items(), grid.flattened, &mut footprint);
     let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
     let deferred = if usage.ordered { Vec::new() } else { deferred_atomics::defer(&mut kernel, &mut footprint) };
-    if grid.layout.lanes == 1 && plan.speculate {
+    if plan.interchange && usage.takes_barriers() {
+        grid_strides::interchange(&mut kernel);
+    } else if grid.layout.lanes == 1 && plan.speculate {
         units.extend(inner_loops::outline(&mut kernel, functions, target.register_bits, facts.small_objects));
     }
     let regions = split(kernel, &grid, &usage.pure, deferred.len(), &mut footprint);
 
-    let most_items = facts.local_size.map_or(u16::MAX.into(), |sizes| sizes.into_iter().map(u64::from).product());
+    let most_items = (0..3).map(|dim| grid.size(dim)).product::<Option<u64>>().unwrap_or(u16::MAX.into());
     let small_private = footprint.bytes_for(most_items) < Facts::SMALL_OBJECTS;
     let callees = emit::calls::Callees::new(units, usage.pure);
     let mut context = emit::Context {
@@ -89,7 +91,11 @@ fn split(mut kernel: Unit, grid: &Grid, pure: &EntitySet<FuncId>, cells: usize, 
     }
     let order = Order::new(&kernel.function);
     let analyse = |layout, params: &[Shape], mode| {
-        Analysis::new(&kernel.function, &order, &Seeds { layout, params, hints: &kernel.hints, pure, mode })
+        Analysis::new(
+            &kernel.function,
+            &order,
+            &Seeds { layout, params, hints: &kernel.hints, coherent: None, pure, mode },
+        )
     };
     let any_two = Layout::vector(2);
     let across_group = |input: &Input| match *input {

@@ -12,7 +12,7 @@ use crate::cost::{self, Estimate};
 use crate::grid::Grid;
 use crate::prepare::ungroup::ungroup;
 use crate::prepare::usage::Usage;
-use crate::prepare::{environment, inner_loops};
+use crate::prepare::{environment, grid_strides, inner_loops};
 
 /// One way to run a kernel. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,13 +28,15 @@ pub struct Plan {
     /// Whether to add a copy of the code for whole vectors away from all edges. Several columns or rows need it.
     /// With one lane, the copy is of inner loops, and its lanes are their rounds.
     pub speculate: bool,
+    /// Whether all work-items of a tile take each round of a grid-stride loop together.
+    pub interchange: bool,
 }
 
 impl Plan {
-    pub const ONE_LANE: Self = Self { lanes: 1, columns: 1, rows: 1, dim: 0, speculate: false };
+    pub const ONE_LANE: Self = Self { lanes: 1, columns: 1, rows: 1, dim: 0, speculate: false, interchange: false };
 
     pub const fn new(lanes: u16, columns: u8, rows: u8) -> Self {
-        Self { lanes, columns, rows, dim: 0, speculate: true }
+        Self { lanes, columns, rows, dim: 0, speculate: true, interchange: false }
     }
 }
 
@@ -72,7 +74,7 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         }
         let mode = if plan.speculate { Mode::Guessing { small_objects: facts.small_objects } } else { Mode::Lockstep };
         let params = grid.shapes(&kernel.inputs, layout);
-        let seeds = Seeds { layout, params: &params, hints: &kernel.hints, pure: &usage.pure, mode };
+        let seeds = Seeds { layout, params: &params, hints: &kernel.hints, coherent: None, pure: &usage.pure, mode };
         let analysis = Analysis::new(&kernel.function, &order, &seeds);
         let size = |callee| units[&callee].function.values.len();
         let estimate = cost::estimate(&kernel.function, &order, &analysis, target, &size);
@@ -124,6 +126,10 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         } else if estimate.irregular > 0.3 || walks && estimate.irregular > 0.0 {
             plans.insert(1, scalar);
         }
+    }
+    if usage.takes_barriers() && grid_strides::has_any(&kernel) {
+        plans.truncate(2);
+        plans.insert(0, Plan { interchange: true, ..*first });
     }
     plans
 }

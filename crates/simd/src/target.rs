@@ -34,9 +34,8 @@ impl Target {
     /// The size of the largest table that is quicker to permute in registers than to gather from.
     pub(crate) fn table_bytes(&self, element: Type) -> u64 {
         match (self.register_bits, element.bits()) {
-            (512, 32..) => 256,
-            (512, 16) => 128,
-            (256, 32..) => 64,
+            (512, _) => 256,
+            (256, _) => 64,
             (_, 8) => 16,
             _ => 0,
         }

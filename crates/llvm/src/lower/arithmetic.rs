@@ -122,6 +122,9 @@ impl Emitter<'_> {
         let divide = |opcode| a.zip(&b, |a, b| self.b.binary(opcode, a, b));
         let never_traps = bits != 0 && bits != a.ty.ones();
         match op {
+            UDiv | SDiv | URem | SRem if never_traps && a.ty.is_vector() && a.ty.bits() == 64 => {
+                self.divide_longs_by(op, a, bits)
+            }
             UDiv if never_traps => divide(LLVMUDiv),
             SDiv if never_traps => divide(LLVMSDiv),
             URem if never_traps => divide(LLVMURem),

@@ -40,6 +40,31 @@ impl Emitter<'_> {
         if matches!(op, UDiv | SDiv) { quotient } else { self.binary(Sub, a, &self.binary(Mul, &quotient, b)) }
     }
 
+    /// Divides by a constant through a product (Granlund and Montgomery), which LLVM would take lane by lane.
+    pub(super) fn divide_longs_by(&self, op: BinaryOp, a: &Val, divisor: u64) -> Val {
+        use BinaryOp::*;
+        let signed = matches!(op, SDiv | SRem);
+        let (dividend, by) =
+            if signed { (self.unary(UnaryOp::Abs, a), (divisor as i64).unsigned_abs()) } else { (a.clone(), divisor) };
+        let mut quotient = if by.is_power_of_two() {
+            self.binary_with(LShr, &dividend, by.ilog2().into())
+        } else {
+            let factor = ((((2u128 << by.ilog2()) - u128::from(by)) << 64) / u128::from(by)) as u64 + 1;
+            let high = self.binary_with(UMulHi, &dividend, factor);
+            let half = self.binary_with(LShr, &self.binary(Sub, &dividend, &high), 1);
+            self.binary_with(LShr, &self.binary(Add, &high, &half), by.ilog2().into())
+        };
+        if signed {
+            let sign = self.binary_with(AShr, &self.binary_with(Xor, a, divisor), 63);
+            quotient = self.binary(Sub, &self.binary(Xor, &quotient, &sign), &sign);
+        }
+        if matches!(op, UDiv | SDiv) {
+            quotient
+        } else {
+            self.binary(Sub, a, &self.binary_with(Mul, &quotient, divisor))
+        }
+    }
+
     /// Most 64-bit operands are sizes and indices, which doubles hold exactly.
     fn long_quotient(&self, a: &Val, b: &Val, opcode: LLVMOpcode) -> Val {
         use BinaryOp::*;

@@ -7,6 +7,7 @@ use weft_ir::{Memory, Type};
 
 use super::registers::{Parts, Val};
 use super::{Emitter, nothing};
+use crate::Isa;
 use crate::builder::{Node, Ty};
 
 /// Memory is protected in aligned runs of at least this size.
@@ -111,6 +112,15 @@ impl Emitter<'_> {
                     }
                 }
                 Lanes::Where(on) if value.ty.is_vector() && self.isa.has_masked_access(place.lane_bits) => {
+                    // LLVM 22 stores too many bytes if it folds a truncation into a store of one known lane.
+                    let on = match self.isa == Isa::Avx512 && !value.ty.is_float() && place.lane_bits < 64 {
+                        true => self.slice(
+                            b.opaque_mask(self.slice(on, 0, on.lanes().next_power_of_two().max(8))),
+                            0,
+                            on.lanes(),
+                        ),
+                        false => on,
+                    };
                     b.intrinsic("llvm.masked.store", &[part.ty(), b.pointer()], &[part, place.pointer, on]);
                 }
                 Lanes::Where(on) => {

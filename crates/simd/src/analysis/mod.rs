@@ -50,6 +50,8 @@ pub struct Seeds<'a> {
     pub params: &'a [Shape],
     /// Loads whose shape is known better than their address tells.
     pub hints: &'a FxHashMap<Value, Shape>,
+    /// See [`crate::prepare::Unit::coherent`].
+    pub coherent: Option<Value>,
     /// Functions with no effect that their caller could see.
     pub pure: &'a EntitySet<FuncId>,
     pub mode: Mode,
@@ -291,8 +293,9 @@ impl Walk<'_> {
                     }
                 };
                 let guess = (worth_it && !*dirty).then(|| shape::guess(self.function, value, &args, self.seeds.layout));
+                let guess = guess.flatten().or((self.seeds.coherent == Some(value)).then_some(Shape::UNIFORM));
                 self.result.guesses.remove(&value);
-                if let Some(guess) = guess.flatten().filter(|_| shape.lane.is_none() || shape.row.is_none()) {
+                if let Some(guess) = guess.filter(|_| shape.lane.is_none() || shape.row.is_none()) {
                     self.result.guesses.insert(value);
                     shape = guess;
                 }

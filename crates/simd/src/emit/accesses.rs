@@ -48,6 +48,7 @@ impl Accesses {
     /// Bounds the time spent on one access, and the values that are kept waiting.
     const MOST_OPEN: usize = 16;
     const MOST_MEMBERS: usize = 64;
+    const MOST_OFFSET: u64 = 1 << 27;
 
     pub fn new(emitter: &Emitter, block: Block) -> Self {
         let source = emitter.source;
@@ -64,7 +65,11 @@ impl Accesses {
             };
             let stores = inst.ty.is_void();
             let element = if stores { source[inst.args[1]].ty } else { inst.ty };
-            let location = emitter.aliases.location(source, value).expect("a load or store has a location");
+            let mut location = emitter.aliases.location(source, value).expect("a load or store has a location");
+            // What is known of addresses in small objects holds only for a base that is near its object.
+            if location.offset.unsigned_abs() > Self::MOST_OFFSET {
+                (location.base, location.offset) = (inst.args[0], 0);
+            }
             let kind = (stores, element.bytes(), (!stores).then(|| emitter.shape(value)));
             let apart = |other: &Location| !emitter.aliases.may_overlap(other, &location);
             // A later load in a group would miss this store, wherever in the object that load turns out to be.

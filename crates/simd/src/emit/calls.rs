@@ -92,6 +92,7 @@ pub fn functions(context: &mut Context) -> Vec<Function> {
             layout,
             params: &variant.params,
             hints: &unit.hints,
+            coherent: None,
             pure: &context.callees.pure,
             mode: Mode::Lockstep,
         };

@@ -1,6 +1,6 @@
 //! Checks the shapes that [`crate::analysis::shape::guess`] gave.
 
-use weft_ir::{BinaryOp, CastOp, IntCond, Op, Value};
+use weft_ir::{Args, BinaryOp, CastOp, IntCond, Memory, Op, Type, Value};
 
 use super::Emitter;
 
@@ -11,12 +11,29 @@ impl Emitter<'_, '_, '_> {
         let holds = if inst.op == Op::Select {
             let condition = self.scalar(inst.args[0], 0);
             if self.shape(inst.args[1]).is_uniform() { self.out.not(condition) } else { condition }
+        } else if let Op::Load(memory) = inst.op {
+            self.elements_agree(inst.args[0], inst.ty, memory)
         } else {
             self.ends_agree(value)
         };
         let right = self.out.new_block();
         self.out.branch(holds, right, self.bail.expect("guessing needs somewhere to bail out to"));
         self.out.block = right;
+    }
+
+    /// Whether all work-items have the same element at `pointer`, which is consecutive.
+    fn elements_agree(&mut self, pointer: Value, ty: Type, memory: Memory) -> Value {
+        let (first, lanes) = (self.scalar(pointer, 0), self.layout.lanes);
+        let first = self.out.load(ty, first, memory);
+        let (first, parts) = (self.out.splat(first, lanes), self.parts());
+        let same = |part| {
+            let address = self.first_address(pointer, part, None);
+            let elements = self.out.load(ty.with_lanes(lanes), address, memory);
+            self.out.icmp(IntCond::Eq, elements, first)
+        };
+        let same: Args = parts.into_iter().map(same).collect();
+        let everywhere = self.out.fold(BinaryOp::And, &same);
+        self.out.reduce(BinaryOp::And, everywhere)
     }
 
     /// Between two ends that do not wrap round, each of these operations is monotonic or has monotonic pieces, so it

@@ -271,6 +271,9 @@ impl Emitter<'_, '_, '_> {
         let mut accesses = accesses::Accesses::new(self, block);
         for &value in &self.source[block].insts {
             let inst = &self.source[value];
+            if self.analysis.guesses.contains(&value) {
+                self.check_guess(value);
+            }
             let parts = match inst.op {
                 Op::Load(_) => self.load(value, accesses.group_of(value)),
                 Op::Store(_) => self.store(value, accesses.group_of(value)),
@@ -295,9 +298,6 @@ impl Emitter<'_, '_, '_> {
 
     fn arithmetic(&mut self, value: Value) -> Args {
         let (inst, shape) = (&self.source[value], self.shape(value));
-        if self.analysis.guesses.contains(&value) {
-            self.check_guess(value);
-        }
         let parts = self.stored(shape);
         let compute = |part: Part| {
             if shape.lane.is_some() && shape.zeros == 64 {

@@ -32,10 +32,41 @@ pub const TABLE_BYTES: u64 = 1 << 18;
 /// Each counter takes a register or a place on the stack.
 const MOST_REGISTERS: usize = 32;
 
+/// A place in an argument: `offset`, plus some multiple of `stride`. A stride of 0 leaves only the offset.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    offset: i64,
+    stride: u64,
+}
+
+impl Place {
+    fn plus(self, function: &Function, bytes: Value) -> Self {
+        let inst = &function[bytes];
+        let stride = match (inst.op, inst.args.get(1).and_then(|&arg| function.as_const(arg))) {
+            (Op::Const(bytes), _) => return Self { offset: self.offset.wrapping_add(bytes as i64), ..self },
+            (Op::Binary(BinaryOp::Shl), Some(count @ ..32)) => 1 << count,
+            (Op::Binary(BinaryOp::Mul), Some(factor @ 1..0x1_0000_0000)) => factor,
+            _ => 1,
+        };
+        Self { stride: common_divisor(self.stride, stride), ..self }
+    }
+
+    /// Whether elements of these sizes at the two places can never share a byte.
+    fn avoids(self, size: u32, other: Self, other_size: u32) -> bool {
+        let (distance, period) =
+            (i128::from(other.offset) - i128::from(self.offset), common_divisor(self.stride, other.stride));
+        let period = if period == 0 { 1 << 64 } else { i128::from(period) };
+        (size.into()..=period - i128::from(other_size)).contains(&distance.rem_euclid(period))
+    }
+}
+
+fn common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
+
 struct Update {
     inst: Value,
-    /// The place in the argument, if it is a constant.
-    offset: Option<i64>,
+    place: Place,
     op: AtomicOp,
     sync: Sync,
     ty: Type,
@@ -47,18 +78,16 @@ pub fn defer(kernel: &mut Unit, footprint: &mut Footprint) -> Vec<Deferred> {
     for (param, updates) in unwatched_updates(&kernel.function) {
         let argument = kernel.inputs[param];
         // Updates commute only with others of their own kind and width.
-        let alike = |a: &Update, b: &Update| (a.op, a.ty) == (b.op, b.ty);
-        let apart = |a: &Update, b: &Update| a.offset.zip(b.offset).is_some_and(|(a, b)| a.abs_diff(b) >= 8);
-        let separate =
-            |a: &Update, b: &Update| apart(a, b) || a.ty == b.ty && a.offset.zip(b.offset).is_some_and(|(a, b)| a != b);
-        if updates.len() > 8 * MOST_REGISTERS
-            || !updates.iter().all(|a| updates.iter().all(|b| alike(a, b) || separate(a, b)))
-        {
+        let commute = |a: &Update, b: &Update| {
+            (a.op, a.ty) == (b.op, b.ty) || a.place.avoids(a.ty.bytes(), b.place, b.ty.bytes())
+        };
+        if updates.len() > 8 * MOST_REGISTERS || !updates.iter().all(|a| updates.iter().all(|b| commute(a, b))) {
             continue;
         }
         let mut places = FxHashMap::default();
-        for Update { inst, offset, op, sync, ty } in updates {
-            let id = *places.entry((offset, op)).or_insert(deferred.len());
+        for Update { inst, place, op, sync, ty } in updates {
+            let offset = (place.stride == 0).then_some(place.offset);
+            let id = *places.entry((offset, op, ty)).or_insert(deferred.len());
             if id >= MOST_REGISTERS {
                 continue;
             }
@@ -93,23 +122,19 @@ fn unwatched_updates(function: &Function) -> BTreeMap<usize, Vec<Update>> {
     let buffers = function.params().iter().enumerate().filter(|&(_, &param)| {
         function[param].flags.contains(Flags::NO_ALIAS) && function[param].ty.space() == Some(Space::Global)
     });
-    let mut places: FxHashMap<Value, (usize, Option<i64>)> =
-        buffers.map(|(index, &param)| (param, (index, Some(0)))).collect();
+    let mut places: FxHashMap<Value, (usize, Place)> =
+        buffers.map(|(index, &param)| (param, (index, Place::default()))).collect();
     let mut watched = Vec::new();
     for value in insts() {
         let inst = &function[value];
         for (position, arg) in inst.args.iter().enumerate() {
-            let Some(&(param, offset)) = places.get(arg) else { continue };
+            let Some(&(param, place)) = places.get(arg) else { continue };
             match inst.op {
-                Op::PtrAdd => {
-                    let further =
-                        offset.zip(function.as_const(inst.args[1])).map(|(at, bytes)| at.wrapping_add(bytes as i64));
-                    places.insert(value, (param, further));
-                }
+                Op::PtrAdd => drop(places.insert(value, (param, place.plus(function, inst.args[1])))),
                 Op::Atomic(op, sync)
                     if position == 0 && !used.contains(value) && inst.ty.is_int() && op.combiner().is_some() =>
                 {
-                    updates.entry(param).or_default().push(Update { inst: value, offset, op, sync, ty: inst.ty });
+                    updates.entry(param).or_default().push(Update { inst: value, place, op, sync, ty: inst.ty });
                 }
                 _ => watched.push(param),
             }

@@ -259,7 +259,14 @@ fn are_independent(
 ) -> bool {
     let (function, across) = (&unit.function, unit.across.as_ref().expect("a loop's unit"));
     let (layout, params) = (Layout::vector(across.lanes), across.shapes(function));
-    let seeds = Seeds { layout, params: &params, hints: &unit.hints, pure: &EntitySet::new(), mode: Mode::Lockstep };
+    let seeds = Seeds {
+        layout,
+        params: &params,
+        hints: &unit.hints,
+        coherent: None,
+        pure: &EntitySet::new(),
+        mode: Mode::Lockstep,
+    };
     let analysis = Analysis::new(function, &Order::new(function), &seeds);
     let step = |access: Value| {
         let pointer = function[copies[&access]].args[0];

@@ -2,6 +2,7 @@
 
 pub mod deferred_atomics;
 pub mod environment;
+pub mod grid_strides;
 mod homes;
 pub mod inner_loops;
 mod private;
@@ -75,13 +76,15 @@ pub struct Unit {
     pub inputs: Vec<Input>,
     /// See [`crate::analysis::Seeds::hints`].
     pub hints: FxHashMap<Value, Shape>,
+    /// A load that mostly gives all work-items the same value.
+    pub coherent: Option<Value>,
     /// Present if the function stands for a loop.
     pub across: Option<inner_loops::Across>,
 }
 
 impl Unit {
     pub fn new(function: Function, inputs: Vec<Input>) -> Self {
-        Self { function, inputs, hints: FxHashMap::default(), across: None }
+        Self { function, inputs, hints: FxHashMap::default(), coherent: None, across: None }
     }
 
     /// The parameter for `input`, if there is one.

@@ -203,6 +203,7 @@ impl Copy<'_> {
             let [run, wait] = [build.function.add_block(), build.function.add_block()];
             build.branch(now, run, wait);
             self.ask_for(wait, wanted);
+            self.unit.coherent = Some(wanted);
             block = run;
         }
         for &value in &splitter.live[start] {

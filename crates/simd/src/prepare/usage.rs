@@ -13,6 +13,8 @@ pub struct Usage {
     /// It can tell how its work-items are grouped.
     pub groups: bool,
     pub local_memory: bool,
+    /// Some variable is in private memory, not in registers.
+    pub private_memory: bool,
     pub barriers: bool,
     pub sub_groups: bool,
     /// It may wait in a loop for another work-item, which a lane of the same vector could never let go on.
@@ -25,13 +27,17 @@ impl Usage {
     pub fn of(module: &Module) -> Self {
         let kernel = module.kernels[0].function;
         let mut usage = Self { functions: callees_first(module, kernel), ..Self::default() };
-        usage.local_memory = module.functions[kernel].param_types().iter().any(|ty| ty.space() == Some(Space::Local));
         let mut polling = EntitySet::new();
         for id in usage.functions.clone() {
             usage.scan(module, id, &mut polling);
         }
         usage.groups |= usage.local_memory || usage.barriers || usage.sub_groups;
         usage
+    }
+
+    /// Whether barriers could be added without making it slow.
+    pub fn takes_barriers(&self) -> bool {
+        !(self.private_memory || self.sub_groups || self.spins)
     }
 
     fn scan(&mut self, module: &Module, id: FuncId, polling: &mut EntitySet<FuncId>) {
@@ -41,6 +47,7 @@ impl Usage {
         let mut pure = true;
         for value in function.reachable_insts() {
             let inst = &function[value];
+            self.local_memory |= inst.args.iter().any(|&arg| function[arg].ty.space() == Some(Space::Local));
             match inst.op {
                 Op::Query(Query::GlobalId | Query::GlobalSize | Query::GlobalOffset | Query::WorkDim, _) => {}
                 Op::Query(..) => self.groups = true,
@@ -59,8 +66,7 @@ impl Usage {
                 polling.insert(id);
             }
         }
-        let is_local = |op| matches!(op, Op::Global(global) if module.globals[global].space == Space::Local);
-        self.local_memory |= function.values.values().any(|inst| is_local(inst.op));
+        self.private_memory |= !function.slots.is_empty();
         self.spins |= polling.contains(id) && spins(function, polling);
         if pure {
             self.pure.insert(id);
