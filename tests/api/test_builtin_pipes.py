@@ -1,5 +1,7 @@
 """The pipe built-ins."""
 
+import itertools
+
 import pyopencl as cl
 import pytest
 
@@ -48,3 +50,19 @@ def test_packets_go_round_a_pipe_that_fills_and_empties(context, queue, build, w
         written = move(write, offered)
         assert len(written) == taken
         assert sorted(move(read, 120)) == written
+
+
+def test_neighbours_reserve_different_numbers_of_packets(context, queue, build):
+    source = """
+        kernel void fill(write_only pipe int p) {
+            int i = get_global_id(0);
+            reserve_id_t id = reserve_write_pipe(p, 1 + i % 3);
+            for (int k = 0; k <= i % 3; k++) write_pipe(p, id, k, &i);
+            commit_write_pipe(p, id);
+        }"""
+    drain = "kernel void drain(read_only pipe int p, global int *out) { while (read_pipe(p, out) == 0) out++; }"
+    pipe, out = cl.Pipe(context, READ_WRITE, 4, 60, ()), cl.Buffer(context, READ_WRITE, 4 * 60)
+    build(source, "-cl-std=CL2.0")(queue, (30,), (30,), pipe)
+    build(drain, "-cl-std=CL2.0")(queue, (1,), None, pipe, out)
+    runs = [(i, len(list(run))) for i, run in itertools.groupby(download(queue, out).tolist())]
+    assert sorted(runs) == [(i, 1 + i % 3) for i in range(30)]

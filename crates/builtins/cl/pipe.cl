@@ -48,15 +48,16 @@ static ulong reserve_alone(global Pipe *ring, Side side, ulong count) {
     }
 }
 
-// The active work-items of a sub-group first try to reserve together, which saves all but one atomic operation.
-// `through_mine` is the inclusive scan of their counts.
-static ulong reserve(global Pipe *ring, Side side, uint count, ulong through_mine) {
-    uint last = last_of(active_items());
-    ulong shared = NONE;
-    if (get_sub_group_local_id() == last) shared = reserve_alone(ring, side, through_mine);
-    shared = sub_group_shuffle(shared, last);
-    if (shared == NONE) return reserve_alone(ring, side, count);
-    return reservation(slot_after(ring, shared, through_mine - count), count);
+// The active work-items of a sub-group that have the same count as its first: usually all. They reserve and commit
+// together, which saves all but one atomic operation.
+static ulong peers_of_first(uint count) { return __weft_subgroupballot(count == sub_group_broadcast_first(count)); }
+
+static ulong reserve(global Pipe *ring, Side side, uint count) {
+    ulong peers = peers_of_first(count), shared = NONE;
+    if (sub_group_elect()) shared = reserve_alone(ring, side, count * popcount(peers));
+    shared = sub_group_broadcast_first(shared);
+    if (!is_among(peers) | (shared == NONE)) return reserve_alone(ring, side, count);
+    return reservation(slot_after(ring, shared, count * (uint)popcount(peers & items_before())), count);
 }
 
 static void commit_alone(global Pipe *ring, Side side, ulong count) {
@@ -67,10 +68,12 @@ static void commit_alone(global Pipe *ring, Side side, ulong count) {
     }
 }
 
-// Commits the `total` packets of a sub-group's active work-items.
-static void commit(global Pipe *ring, Side side, uint total) {
+static void commit(global Pipe *ring, Side side, ulong reserved) {
     __weft_fence(RELEASE, DEVICE);
-    if (sub_group_elect()) commit_alone(ring, side, total);
+    uint count = packets_of(reserved);
+    ulong peers = peers_of_first(count);
+    bool first = sub_group_elect();
+    if (first | !is_among(peers)) commit_alone(ring, side, first ? count * (uint)popcount(peers) : count);
 }
 
 static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment) {
@@ -84,11 +87,10 @@ static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment)
 // A `pipe uchar` parameter takes any pipe, and the front end adds the packet's size and alignment to the arguments.
 #define END_OF_PIPE(verb, side, qualifier, to, from) \
     SINCE(200) reserve_id_t reserve_##verb##_pipe(verb##_only pipe uchar p, uint count) { \
-        ulong through_mine = sub_group_non_uniform_scan_inclusive_add((ulong)count); \
-        return __weft_opaque(reserve_id_t, reserve(PIPE(p), side, count, through_mine)); \
+        return __weft_opaque(reserve_id_t, reserve(PIPE(p), side, count)); \
     } \
     SINCE(200) void commit_##verb##_pipe(verb##_only pipe uchar p, reserve_id_t id) { \
-        commit(PIPE(p), side, sub_group_non_uniform_reduce_add(packets_of(__weft_bits(id)))); \
+        commit(PIPE(p), side, __weft_bits(id)); \
     } \
     static int verb##_packet(global Pipe *ring, ulong reserved, uint index, qualifier uchar *own, uint size, \
                              uint alignment) { \
@@ -102,9 +104,9 @@ static void copy_packet(uchar *to, const uchar *from, uint size, uint alignment)
         return verb##_packet(PIPE(p), __weft_bits(id), index, (qualifier uchar *)own, size, alignment); \
     } \
     SINCE(200) int verb##_pipe(verb##_only pipe uchar p, qualifier void *own, uint size, uint alignment) { \
-        ulong reserved = reserve(PIPE(p), side, 1, popcount(active_items() & items_before()) + 1); \
+        ulong reserved = reserve(PIPE(p), side, 1); \
         int status = verb##_packet(PIPE(p), reserved, 0, (qualifier uchar *)own, size, alignment); \
-        commit(PIPE(p), side, popcount(__weft_subgroupballot(status == 0))); \
+        commit(PIPE(p), side, reserved); \
         return status; \
     } \
     SINCE(200) uint get_pipe_max_packets(verb##_only pipe uchar p) { return PIPE(p)->capacity; } \
