@@ -81,6 +81,8 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         // A group that does not fill its last vector pays for all of it.
         let idle = grid.extent(0).map_or(1.0, |size| size.next_multiple_of(layout.width() as u64) as f64 / size as f64);
         let vectors = parts as f64 * f64::from(plan.lanes.div_ceil(native));
+        // Part of a register rarely wins by as much as the model thinks.
+        let idle = idle * if (2..native).contains(&plan.lanes) { 1.2 } else { 1.0 };
         Some((plan, Estimate { cycles: estimate.cycles * idle * DOUBLING_COST.powf(vectors.log2()), ..estimate }))
     };
     let best = |plans: &mut dyn Iterator<Item = Plan>| {

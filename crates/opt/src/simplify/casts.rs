@@ -1,12 +1,16 @@
 //! Rules for casts.
 
 use weft_ir::CastOp::{self, *};
-use weft_ir::{BinaryOp, Flags, Op, Type, Value};
+use weft_ir::{BinaryOp, Flags, Op, Query, Type, Value};
 
 use super::editor::{Editor, Node};
 
 /// How many operations deep a truncation is pushed.
 const NARROWING_DEPTH: u32 = 3;
+
+fn is_size(op: Op) -> bool {
+    matches!(op, Op::Query(Query::GlobalSize | Query::LocalSize | Query::NumGroups, _))
+}
 
 impl Editor<'_> {
     pub(super) fn convert(&mut self, op: CastOp, node: Node) -> Option<Value> {
@@ -72,9 +76,17 @@ impl Editor<'_> {
         // Index arithmetic in `size_t` that ends in an `int` is done in 32 bits, where lanes are twice as many.
         let Op::Binary(op) = self.op(a) else { return None };
         let [p, q] = self.as_binary(a, op)?;
-        (to.bits() == 32 && flags.is_empty() && self.narrows(a, NARROWING_DEPTH)).then(|| {
+        // An exact truncation is kept, since it may cancel, unless it is a counter's step: `i += get_global_size(0)`.
+        let is_counter = |value| {
+            self.as_extension(value).is_some_and(|(_, inner)| self.op(inner) == Op::Param && self.ty(inner) == to)
+        };
+        let steps = op == BinaryOp::Add
+            && (is_counter(p) || is_counter(q))
+            && [p, q].iter().any(|&value| is_size(self.op(value)));
+        (to.bits() == 32 && (flags.is_empty() || steps) && self.narrows(a, NARROWING_DEPTH)).then(|| {
+            let fits = [p, q].iter().all(|&value| self.range(value).fits(to));
             let [p, q] = [p, q].map(|value| self.cast(Trunc, value, to));
-            self.binary(op, p, q)
+            self.flagged(op, p, q, if fits { flags & Flags::NO_SIGNED_WRAP } else { Flags::empty() })
         })
     }
 

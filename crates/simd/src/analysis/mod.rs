@@ -320,6 +320,10 @@ impl Walk<'_> {
             Op::Load(_) => self.seeds.hints.get(&value).copied().unwrap_or_else(|| like(args)),
             Op::Call(callee) if self.seeds.pure.contains(callee) => like(args),
             Op::Result(_) => args[0],
+            // What a wider copy of an index does modulo 2^32 is all that is left of it here.
+            Op::Cast(CastOp::Trunc) if args[0].lane.is_none() && self.function[value].ty == weft_ir::Type::I32 => {
+                Shape { moves: args[0].moves, ..self.result.address_shape(self.function, self.function[value].args[0]) }
+            }
             Op::SubGroupShuffle if args[0].is_uniform() => args[0],
             Op::SubGroupShuffle if !whole_group => like(&args[1..]),
             Op::SubGroupBallot if !whole_group => Shape::UNIFORM,

@@ -41,8 +41,8 @@ impl Emitter<'_, '_, '_> {
         if self.is_small(pointer) { self.analysis.address_shape(self.source, pointer) } else { self.shape(pointer) }
     }
 
-    /// Where the first lane of `part` would be, for an address whose lanes lie at known distances.
-    pub(super) fn first_address(&mut self, value: Value, part: Part, mask: Option<Value>) -> Value {
+    /// The first lane of `part` as a scalar, for a value whose lanes lie at known distances.
+    pub(super) fn first_lane(&mut self, value: Value, part: Part, mask: Option<Value>) -> Value {
         let (inst, skipped) = (&self.source[value], part.column as i64 * i64::from(self.layout.lanes));
         if let Some(step) = self.shape(value).lane {
             let first = self.scalar(value, part.row);
@@ -68,7 +68,7 @@ impl Emitter<'_, '_, '_> {
             };
             return out.plus(lane, step * skipped);
         }
-        let args: Args = inst.args.iter().map(|&arg| self.first_address(arg, part, mask)).collect();
+        let args: Args = inst.args.iter().map(|&arg| self.first_lane(arg, part, mask)).collect();
         self.out.inst(inst.op, inst.ty, &args)
     }
 
@@ -164,7 +164,7 @@ impl Emitter<'_, '_, '_> {
         match (inst.op, shape.lane) {
             _ if inst.ty == ty => self.narrowest(value, part),
             (_, Some(step)) => {
-                let first = self.first_address(value, part, None);
+                let first = self.first_lane(value, part, None);
                 let first = self.out.cast(CastOp::Trunc, first, ty);
                 if step == 0 {
                     return first;

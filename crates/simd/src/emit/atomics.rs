@@ -173,7 +173,7 @@ impl Emitter<'_, '_, '_> {
         let (inst, mask) = (&self.source[value], self.mask_of(part));
         let Some(&operand) = inst.args.get(1) else { return };
         if mask.is_none() && step == Some(self.source[operand].ty.bytes().into()) {
-            let mut args = Args::from_slice(&[self.first_address(inst.args[0], part, None)]);
+            let mut args = Args::from_slice(&[self.first_lane(inst.args[0], part, None)]);
             args.extend(inst.args[1..].iter().map(|&arg| self.vector(arg, part)));
             update.apply(self.out, &args);
             return;

@@ -138,7 +138,7 @@ impl Emitter<'_, '_, '_> {
             let mask = self.mask_for(shape, part);
             self.if_wanted(mask.filter(|_| !shape.is_uniform()), |emitter| {
                 let arg = |(&arg, param): (&Value, &Shape)| match param.lane {
-                    Some(_) => emitter.first_address(arg, part, None),
+                    Some(_) => emitter.first_lane(arg, part, None),
                     None => emitter.vector(arg, part),
                 };
                 let mut args: Args = inst.args.iter().zip(&variant.params).map(arg).collect();

@@ -27,7 +27,7 @@ impl Emitter<'_, '_, '_> {
         let first = self.out.load(ty, first, memory);
         let (first, parts) = (self.out.splat(first, lanes), self.parts());
         let same = |part| {
-            let address = self.first_address(pointer, part, None);
+            let address = self.first_lane(pointer, part, None);
             let elements = self.out.load(ty.with_lanes(lanes), address, memory);
             self.out.icmp(IntCond::Eq, elements, first)
         };

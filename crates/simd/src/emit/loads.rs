@@ -20,7 +20,7 @@ impl Emitter<'_, '_, '_> {
                 row_step.map_or((part, offset), |step| (Part { row: 0, ..part }, offset + step * part.row as i64));
             let missing = !group.loaded.contains_key(&(part, offset));
             if missing && (shape.lane.is_some() || address.lane == Some(0)) {
-                let scalar = self.load_first_lane(group, shape, part, offset, mask);
+                let scalar = self.load_scalar(group, shape, part, offset, mask);
                 group.loaded.insert((part, offset), scalar);
             } else if missing {
                 let spread = self.spread(group, mask);
@@ -36,8 +36,8 @@ impl Emitter<'_, '_, '_> {
         parts.into_iter().map(load).collect()
     }
 
-    fn load_first_lane(&mut self, group: &Group, shape: Shape, part: Part, offset: i64, mask: Option<Value>) -> Value {
-        let first = self.first_address(group.base, part, mask);
+    fn load_scalar(&mut self, group: &Group, shape: Shape, part: Part, offset: i64, mask: Option<Value>) -> Value {
+        let first = self.first_lane(group.base, part, mask);
         let mut address = self.out.ptr_offset(first, offset);
         if let Some(mask) = mask.filter(|_| !shape.is_uniform()) {
             let (wanted, scratch) = (self.out.any(&[mask]), self.scratch(self.source[group.base].ty));
@@ -84,7 +84,7 @@ impl Emitter<'_, '_, '_> {
             |emitter: &mut Self| fields.iter().map(|&field| emitter.gather(group, part, field, mask)).collect();
         match *spread {
             Spread::Fixed { ref offsets, .. } => {
-                let (first, offsets) = (self.first_address(group.base, part, mask), self.offsets_in(offsets, part));
+                let (first, offsets) = (self.first_lane(group.base, part, mask), self.offsets_in(offsets, part));
                 match mask.filter(|_| !self.may_overshoot(group.base, spread)) {
                     Some(mask) if !consecutive => {
                         let all = self.out.reduce(BinaryOp::And, mask);

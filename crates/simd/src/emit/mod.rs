@@ -304,7 +304,7 @@ impl Emitter<'_, '_, '_> {
                 return self.out.int(inst.ty, 0);
             }
             let operand = |(index, &arg): (usize, &Value)| match shape.lane {
-                Some(_) => self.scalar(arg, part.row),
+                Some(_) => self.first_lane(arg, part, None),
                 None if inst.op == Op::Select && index == 0 => self.narrowest(arg, part),
                 None => self.vector(arg, part),
             };

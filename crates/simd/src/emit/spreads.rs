@@ -85,7 +85,7 @@ impl Emitter<'_, '_, '_> {
     /// The first of the consecutive elements that a part accesses in another order, and which each lane takes.
     pub(super) fn xor_window(&mut self, group: &Group, with: Value, part: Part) -> (Value, Value) {
         let (first, with, lanes) =
-            (self.first_address(group.base, part, None), self.scalar(with, part.row), self.layout.lanes);
+            (self.first_lane(group.base, part, None), self.scalar(with, part.row), self.layout.lanes);
         let out = &mut *self.out;
         let flips = out.binary_with(BinaryOp::And, with, i64::from(lanes) - 1);
         let flips = out.cast(CastOp::Trunc, flips, Type::I32);

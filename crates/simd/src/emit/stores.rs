@@ -81,7 +81,7 @@ impl Emitter<'_, '_, '_> {
                     let cell = out.cell(cell);
                     out.set(cell, value);
                 } else {
-                    let first = emitter.first_address(group.base, part, mask);
+                    let first = emitter.first_lane(group.base, part, mask);
                     let address = emitter.out.ptr_offset(first, offset);
                     emitter.out.store(address, value, group.memory);
                 }
@@ -115,7 +115,7 @@ impl Emitter<'_, '_, '_> {
         };
         match *spread {
             Spread::Fixed { ref offsets, .. } => {
-                let (first, offsets) = (self.first_address(group.base, part, mask), self.offsets_in(offsets, part));
+                let (first, offsets) = (self.first_lane(group.base, part, mask), self.offsets_in(offsets, part));
                 match mask {
                     Some(mask) if !consecutive && self.store_chunks(group, &offsets, fields, true, owned).is_none() => {
                         let all = self.out.reduce(BinaryOp::And, mask);
