@@ -62,7 +62,7 @@ typedef struct {
 #define SRGB(channels, to_color, to_channels) {channels, true, (uchar4)to_color, (uchar4)to_channels}
 
 // For the orders that end in x, the specification and its conformance suite differ on the border's alpha, and for Rx
-// and RGx on the number of channels. These follow the suite, as every conformant implementation must.
+// and RGx on the number of channels. These follow the suite, which also wants alpha stored in sRGBx's unused byte.
 static constant ChannelOrder channel_orders[] = {
     ORDER(CLK_R) = LINEAR(1, (0, ZERO, ZERO, ONE), (0, ZERO, ZERO, ZERO)),
     ORDER(CLK_Rx) = LINEAR(1, (0, ZERO, ZERO, ONE), (0, ZERO, ZERO, ZERO)),
@@ -80,7 +80,7 @@ static constant ChannelOrder channel_orders[] = {
     ORDER(CLK_ARGB) = LINEAR(4, (1, 2, 3, 0), (3, 0, 1, 2)),
     ORDER(CLK_ABGR) = LINEAR(4, (3, 2, 1, 0), (3, 2, 1, 0)),
     ORDER(CLK_sRGB) = SRGB(3, (0, 1, 2, ONE), (0, 1, 2, ZERO)),
-    ORDER(CLK_sRGBx) = SRGB(4, (0, 1, 2, ONE), (0, 1, 2, ZERO)),
+    ORDER(CLK_sRGBx) = SRGB(4, (0, 1, 2, ONE), (0, 1, 2, 3)),
     ORDER(CLK_sRGBA) = SRGB(4, (0, 1, 2, 3), (0, 1, 2, 3)),
     ORDER(CLK_sBGRA) = SRGB(4, (2, 1, 0, 3), (2, 1, 0, 3)),
 };
