@@ -282,6 +282,16 @@ impl DeviceKernel for Kernel {
         self.program.threads.include_caller() && nanos.is_some_and(|nanos| nanos < SHORT_NANOS)
     }
 
+    fn prepare(&self, launch: &Launch) {
+        let Ok(source) = self.source() else { return };
+        // SAFETY: the runtime passes the arguments that it will run with.
+        let observed = unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        if !lock(&self.variants).expect(&observed) {
+            // The launch itself reports a failure.
+            let _ = self.first_code(source, launch, &observed);
+        }
+    }
+
     unsafe fn run(&self, launch: &Launch) -> Result<(), Failure> {
         let mut family = Family::new(self, launch.default_queue);
         // SAFETY: the caller keeps the arguments alive.

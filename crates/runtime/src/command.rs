@@ -8,6 +8,11 @@ pub trait Command: Send + Sync + 'static {
     /// at once costs an enqueue less than handing it to another thread would.
     fn is_short(&self, queue: &Queue) -> bool;
 
+    /// Does ahead of [`Self::run`] what should not count as the command's time.
+    fn prepare(&self, _queue: &Queue) -> Result {
+        Ok(())
+    }
+
     fn run(&self, queue: &Queue) -> Result;
 }
 

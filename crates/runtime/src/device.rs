@@ -47,6 +47,9 @@ pub trait DeviceKernel: Send + Sync {
     /// returns. Never true if code must be generated first, or if the kernel could wait for the host.
     fn is_short(&self, launch: &Launch) -> bool;
 
+    /// Makes code for `launch` if there is none. Programs tune themselves by a first launch's profiling times.
+    fn prepare(&self, launch: &Launch);
+
     /// Runs `launch` to its end, with any kernels that it enqueues, and flushes what it printed.
     ///
     /// # Safety
@@ -61,8 +64,6 @@ pub trait DeviceKernel: Send + Sync {
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
     pub range: NdRange,
-    /// The application left the group size to the device, so a kernel that cannot see groups may ignore it.
-    pub free_local_size: bool,
     /// One for each of the kernel's parameters.
     pub args: &'a [Arg],
     /// What `get_default_queue` returns: a value like that of a queue argument, or 0 if there is none.

@@ -183,6 +183,10 @@ impl Event {
         let mut status = DEPENDENCY_FAILED;
         if !self.doomed.load(Ordering::Relaxed) {
             self.stamp(CL_SUBMITTED);
+            if queue.profiles() {
+                // Any failure here comes again when the command runs.
+                let _ = catch_panic(|| command.prepare(queue));
+            }
             self.stamp(CL_RUNNING);
             let callbacks = self.advance(&mut lock(&self.state), CL_RUNNING);
             notify(callbacks, CL_RUNNING);

@@ -70,7 +70,6 @@ pub struct KernelLaunch {
     executable: Arc<Executable>,
     index: usize,
     pub range: NdRange,
-    free_local_size: bool,
     args: SmallVec<[Arg; 12]>,
     /// What `args` points into.
     memory: SmallVec<[Arc<Memory>; 8]>,
@@ -84,9 +83,8 @@ impl KernelLaunch {
         let (executable, index) = kernel.executable(queue.device_index)?;
         let limit = queue.backend().info().max_group_size;
         let range = request.resolve(kernel.signature(), executable.kernel(index)?, limit)?;
-        let free_local_size = request.local.is_none() && kernel.signature().attributes.required_group_size.is_none();
         let (args, memory, bytes) = Default::default();
-        Ok(Self { executable: executable.clone(), index, range, free_local_size, args, memory, bytes })
+        Ok(Self { executable: executable.clone(), index, range, args, memory, bytes })
     }
 
     pub fn new(queue: &Queue, kernel: &Kernel, request: &RangeRequest, values: &[ArgValue]) -> Result<Self> {
@@ -136,13 +134,20 @@ impl KernelLaunch {
     }
 
     fn launch(&self, default_queue: u64) -> Launch<'_> {
-        Launch { range: self.range, free_local_size: self.free_local_size, args: &self.args, default_queue }
+        Launch { range: self.range, args: &self.args, default_queue }
     }
 }
 
 impl Command for KernelLaunch {
     fn is_short(&self, _: &Queue) -> bool {
         self.is_empty() || self.executable.kernel(self.index).is_ok_and(|kernel| kernel.is_short(&self.launch(0)))
+    }
+
+    fn prepare(&self, _: &Queue) -> Result {
+        if !self.is_empty() {
+            self.executable.kernel(self.index)?.prepare(&self.launch(0));
+        }
+        Ok(())
     }
 
     fn run(&self, queue: &Queue) -> Result {

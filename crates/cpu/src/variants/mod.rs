@@ -171,6 +171,15 @@ impl Variants {
         (repeats && !survey.enqueues).then_some(nanos_per_item * items)
     }
 
+    /// Whether there is code for a launch that will come. If not, the next code that is made will cover it.
+    pub fn expect(&mut self, launch: &Facts) -> bool {
+        let covered = self.find(launch).is_some();
+        if !covered {
+            facts::include(&mut self.unserved.common, launch);
+        }
+        covered
+    }
+
     /// The code for a launch that is about to begin, if there is any.
     pub fn choose(&mut self, launch: &Facts, signature: u64) -> Option<Choice> {
         self.launches += 1;
