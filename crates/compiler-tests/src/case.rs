@@ -12,6 +12,8 @@ pub struct Case {
     pub launches: Vec<Launch>,
     pub given: Vec<Statement>,
     pub expected: Vec<Statement>,
+    /// Forms to run whether or not it is their turn.
+    pub always: Vec<String>,
     pub printed: Vec<String>,
     pub tolerance: f64,
     /// The results are not defined, so the launch need only end.
@@ -51,6 +53,7 @@ impl Case {
             "launch" => self.launches.push(Launch::parse(text)?),
             "given" => self.given.extend(statements()?),
             "expect" => self.expected.extend(statements()?),
+            "always" => self.always.push(text.into()),
             "prints" => self.printed.push(text.into()),
             "tolerance" => self.tolerance = text.parse()?,
             "open" => self.open = true,

@@ -183,7 +183,8 @@ impl Run<'_> {
                 for fast_gather in [false, true] {
                     let (round, place) = ((turn + index) / count, (turn + index) % count);
                     let due = self.selection.all || (place == 0 && fast_gather == round.is_multiple_of(2));
-                    if due && self.selection.enter(&format!("{path}/{}", plan_name(plan, fast_gather))) {
+                    let form = format!("{path}/{}", plan_name(plan, fast_gather));
+                    if (due || self.case.always.contains(&form)) && self.selection.enter(&form) {
                         self.run_native(&optimised, &facts, &Target { fast_gather, ..self.target }, plan, code_effort)?;
                     }
                 }

@@ -1,4 +1,5 @@
 // Each lane's store has a constant mask, and must write two bytes of the wider value, not four.
+// always: avx512/quick/shape/8,1,2,dim1
 // launch: global 15x8, local 5x8
 // given: counts[720] = 7
 // expect: counts[720] = i % 6 ? 7 : 8

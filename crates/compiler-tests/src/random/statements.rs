@@ -29,7 +29,7 @@ const STATEMENTS: &[(u32, Maker)] = &[
     (8, |generator, scope| generator.assignment(scope)),
     (6, |generator, scope| Some(generator.store(scope))),
     (2, |generator, scope| Some(generator.store_slots(scope))),
-    (2, |generator, scope| generator.accumulation(scope)),
+    (3, |generator, scope| generator.accumulation(scope)),
     (4, |generator, scope| generator.map(scope)),
     (6, |generator, scope| generator.branch(scope)),
     (5, |generator, scope| generator.repetition(scope)),
@@ -257,7 +257,15 @@ impl Generator {
             (self.name("i"), self.pick(&["int", "int", "uint", "size_t", "uchar"]), self.pick(&[2, 3, 4, 5]));
         let most = if scope.counters.is_empty() && self.one_in(4) { self.pick(&[9, 17, 20]) } else { most };
         let (start, count) = (self.below(most, demand), self.below(most + 1, demand));
-        let (text, mut parts) = match self.rng.u32(..8) {
+        let (text, mut parts) = match self.rng.u32(..11) {
+            8.. if !demand.uniform => {
+                let (ty, step) = (self.pick(&["int", "uint", "size_t"]), self.pick(&["n", "n", "4096"]));
+                let at = variable(format!("((int)at_{i})"), Scalar::Int.into());
+                inner.places.push(Place { writable: false, ..at });
+                let end = format!("{step} * {} + n / 2", most - 1);
+                let head = format!("{ty} at_{i} = id, {i} = 0; at_{i} < {end}; at_{i} += {step}, {i}++");
+                (format!("for ({head}) {{\n@}}\n"), vec![])
+            }
             0 => (format!("for (int {i} = {most} - 1; {i} >= (int)@; {i}--) {{\n@}}\n"), vec![start]),
             1 => (format!("for ({ty} {i} = @; {i} < {most}; {i} += 2) {{\n@}}\n"), vec![start]),
             2 => (format!("for ({ty} {i} = 0; {i} < {most} && @; {i}++) {{\n@}}\n"), vec![self.condition(demand)]),
