@@ -174,7 +174,7 @@ impl Model<'_> {
         let plain = if stores { 1.0 } else { 0.5 };
         match address.lane {
             Some(0) => (rows * plain, false),
-            Some(step) if step.abs() == size => {
+            Some(step) if step.unsigned_abs() == size as u64 => {
                 // Rows of a stencil share most of their loads.
                 let shared = if stores || neighbours < 3.0 { rows } else { 0.5 + rows / 2.0 };
                 (shared * layout.columns as f64 * self.width(element) * plain * 1.3, false)
@@ -187,7 +187,7 @@ impl Model<'_> {
                 let adjacent = neighbours * if address.row == Some(size) { rows } else { 1.0 };
                 let each = (if step.is_some() { 0.8 } else { 1.0 }) / adjacent.min((16 / size) as f64);
                 let far = self.function[pointer].ty.space() == Some(Space::Global)
-                    && step.is_some_and(|step| step.abs() >= 256);
+                    && step.is_some_and(|step| step.unsigned_abs() >= 256);
                 let lines = if far { 3.0 / adjacent.min((64 / size) as f64) } else { 0.0 };
                 (parts * (lanes * (each + lines) + 1.0), true)
             }

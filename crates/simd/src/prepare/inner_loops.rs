@@ -274,7 +274,8 @@ fn are_independent(
     };
     let stays_in_its_round = |store: Value, a: &Location, b: &Location| {
         let end = |location: &Location| location.offset + i64::from(location.size.unwrap_or(0));
-        a.base == b.base && step(store).is_some_and(|step| end(a).max(end(b)) - a.offset.min(b.offset) <= step.abs())
+        a.base == b.base
+            && step(store).is_some_and(|step| end(a).max(end(b)) - a.offset.min(b.offset) <= step.saturating_abs())
     };
     let mut stores = accesses.iter().filter(|(value, _)| source[*value].ty.is_void());
     let near = accesses.iter().filter(|&&(access, _)| step(access).is_some_and(|step| step.unsigned_abs() <= 64));
