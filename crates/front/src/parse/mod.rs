@@ -81,13 +81,19 @@ impl<'a> Parser<'a> {
 
     fn advance(&mut self) -> Token {
         let token = self.peek();
-        self.position += usize::from(token.kind != TokenKind::End);
+        self.skip_if(token.kind != TokenKind::End);
         token
     }
 
     fn eat(&mut self, kind: TokenKind) -> bool {
-        let is_there = self.at(kind);
-        self.position += usize::from(is_there);
+        self.skip_if(self.at(kind))
+    }
+
+    /// This has to branch: Rust 1.95 miscompiles adding a comparison's result that the caller also branches on.
+    fn skip_if(&mut self, is_there: bool) -> bool {
+        if is_there {
+            self.position += 1;
+        }
         is_there
     }
 
@@ -108,9 +114,7 @@ impl<'a> Parser<'a> {
     }
 
     fn eat_keyword(&mut self, keyword: Keyword) -> bool {
-        let is_there = self.keyword() == Some(keyword);
-        self.position += usize::from(is_there);
-        is_there
+        self.skip_if(self.keyword() == Some(keyword))
     }
 
     fn at_name(&self) -> bool {
