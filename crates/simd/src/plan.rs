@@ -72,6 +72,11 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         if layout.columns * layout.rows < parts || parts > 1 && own * parts > MOST_INSTRUCTIONS {
             return None;
         }
+        // In a group narrower than the layout, the unmasked copy would never run.
+        let widest = |size: u64| if parts > 1 { size } else { size.next_power_of_two().max(2) };
+        if grid.extent(0).is_some_and(|size| layout.width() as u64 > widest(size)) {
+            return None;
+        }
         let mode = if plan.speculate { Mode::Guessing { small_objects: facts.small_objects } } else { Mode::Lockstep };
         let params = grid.shapes(&kernel.inputs, layout);
         let seeds = Seeds { layout, params: &params, hints: &kernel.hints, coherent: None, pure: &usage.pure, mode };

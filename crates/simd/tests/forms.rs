@@ -119,6 +119,12 @@ fn lanes_follow_the_dimension_that_is_consecutive() {
 }
 
 #[test]
+fn no_plan_is_wider_than_the_group() {
+    let module = copy_from("index: i64 = add x, n\nstore.a8 @tile, n\nbarrier.workgroup");
+    assert!(plans(&module, &facts([8, 8, 1]), &TARGET).iter().all(|plan| plan.lanes * u16::from(plan.columns) <= 8));
+}
+
+#[test]
 fn a_lock_runs_on_one_lane_and_a_retry_does_not() {
     let has_vectors = |expected: &str| {
         let body = format!(
