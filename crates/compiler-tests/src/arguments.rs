@@ -18,7 +18,7 @@ pub struct Object {
     pub bytes: Vec<u8>,
 }
 
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Argument {
     Bits(u64),
     Pointer { object: usize, offset: usize },

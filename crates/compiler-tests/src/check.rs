@@ -3,23 +3,23 @@
 //! A form is named by a path, such as `avx2/best/shape/8,2,1`: the instruction set, the tier, what is known about the
 //! launch, and the plan. The shorter paths are the interpreter on the code as it is by then.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 use weft_cpu::{Executable, Isa};
 use weft_interp::Settings;
 use weft_ir::launch::Facts;
-use weft_ir::{Flags, Module, Space, UnaryOp, verify};
+use weft_ir::{Module, Space, UnaryOp, verify};
 use weft_simd::{Plan, Target};
 
-use crate::arguments::{Arguments, Object};
+use crate::arguments::Arguments;
 use crate::case::{Case, Launch};
+use crate::isolate::FORM;
 use crate::native::{self, Placement};
-use crate::stages::{self, Knowledge, Results};
+use crate::results::{Results, sorted_lines};
+use crate::stages::{self, Knowledge};
 
-/// Starts each line of standard output that names the form about to run, so that a crash can be placed.
-pub const FORM: &str = "form: ";
-
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Default, clap::Args, Serialize, Deserialize)]
 pub struct Selection {
     /// Only forms whose path starts so, such as `avx2`, `*/best` or `avx2/best/shape/8,2,1`
     #[arg(long, default_value = "")]
@@ -27,6 +27,12 @@ pub struct Selection {
     /// Every plan with every tier and all knowledge, in place of each plan once
     #[arg(long)]
     pub all: bool,
+    /// Leave out the plans that would take a kernel's machine code, in all, past so many vector instructions
+    #[arg(long)]
+    pub budget: Option<usize>,
+    /// Run on an OpenCL device instead: the first one, or the first whose type CL_DEVICE_TYPE names
+    #[arg(long)]
+    pub device: bool,
     /// Print the IR after each stage
     #[arg(long)]
     pub print: bool,
@@ -104,7 +110,7 @@ pub fn check(source: &str, selection: &Selection) -> Result<()> {
         for isa in Isa::available().filter(|isa| selection.enter(&isa.to_string())) {
             let target = weft_cpu::kernel_target(&module, isa);
             let settings = settings(isa, &target);
-            let settled = with_fast_math_settled(&module, &target);
+            let settled = stages::with_fast_math_settled(&module, &target.machine);
             let reference = stages::interpret(&settled, &launch.range, &arguments, &settings)?;
             let run = Run { case: &case, launch, arguments: &arguments, selection, isa, target, settings, reference };
             run.check_reference(&settled, &expected)
@@ -113,16 +119,6 @@ pub fn check(source: &str, selection: &Selection) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Specialisation takes the liberties that fast math allows, once and in the same way for all forms.
-fn with_fast_math_settled(module: &Module, target: &Target) -> Module {
-    let mut settled = module.clone();
-    let mut insts = module.functions.values().flat_map(|function| function.values.values());
-    if insts.any(|inst| inst.flags.contains(Flags::FAST_MATH)) {
-        weft_opt::specialise(&mut settled, &Facts::default(), &target.machine);
-    }
-    settled
 }
 
 /// One launch on one instruction set.
@@ -138,28 +134,9 @@ struct Run<'a> {
     reference: Results,
 }
 
-fn sorted_lines(text: &[u8]) -> Vec<String> {
-    let mut lines: Vec<String> = String::from_utf8_lossy(text).lines().map(Into::into).collect();
-    lines.sort();
-    lines
-}
-
-fn compare(object: &Object, got: &[u8], wanted: &[u8], tolerance: f64) -> Result<()> {
-    let Object { name, scalar, .. } = object;
-    let pairs = scalar.decode(got).zip(scalar.decode(wanted)).enumerate();
-    let wrong: Vec<_> = pairs.filter(|&(_, (got, wanted))| !scalar.agree(got, wanted, tolerance)).collect();
-    let first = wrong.iter().take(6).map(|&(index, (got, wanted))| {
-        format!("\n  {name}[{index}] is {}, not {}", scalar.show(got), scalar.show(wanted))
-    });
-    ensure!(wrong.is_empty(), "{} wrong values{}", wrong.len(), first.collect::<String>());
-    Ok(())
-}
-
 impl Run<'_> {
     fn check_reference(&self, module: &Module, expected: &[(usize, Vec<u8>)]) -> Result<()> {
-        for (index, wanted) in expected {
-            compare(&self.arguments.objects[*index], &self.reference.objects[*index], wanted, self.case.tolerance)?;
-        }
+        self.reference.meet(self.arguments, expected, self.case.tolerance)?;
         let printed = sorted_lines(&self.reference.printed);
         ensure!(printed == sorted_lines(self.case.printed.join("\n").as_bytes()), "the kernel printed {printed:?}");
         self.interpret(module, &Settings { contrary: true, ..self.settings })
@@ -169,22 +146,30 @@ impl Run<'_> {
     fn check_forms(&self, module: &Module) -> Result<()> {
         let variants = TIERS.into_iter().flat_map(|tier| Knowledge::iter().map(move |knowledge| (tier, knowledge)));
         let count = variants.clone().count();
-        for (number, ((tier, effort, code_effort), knowledge)) in variants.enumerate() {
+        // Each test starts the rotations elsewhere, so that between them all combinations come up.
+        let (start, mut spent) = (self.case.source.len() + self.isa as usize, 0);
+        let variants = variants.enumerate().cycle().skip(start / count % count).take(count);
+        for (number, ((tier, effort, code_effort), knowledge)) in variants {
             let path = format!("{}/{tier}/{knowledge}", self.isa);
             if !self.selection.enter(&path) {
                 continue;
             }
             let facts = knowledge.facts(module, self.launch, self.arguments);
             let optimised = self.optimise(module.clone(), &facts, effort)?;
-            // Each test starts the rotation elsewhere, so that between them all combinations come up.
-            let turn = number + self.case.source.len() + self.isa as usize;
+            let size: usize = optimised.functions.values().map(|function| function.reachable_insts().count()).sum();
+            let turn = number + start;
             let chosen = weft_simd::plans(&optimised, &facts, &self.target).into_iter().take(1);
             for (index, plan) in forced_plans(&self.target).into_iter().chain(chosen).enumerate() {
                 for fast_gather in [false, true] {
                     let (round, place) = ((turn + index) / count, (turn + index) % count);
                     let due = self.selection.all || (place == 0 && fast_gather == round.is_multiple_of(2));
                     let form = format!("{path}/{}", plan_name(plan, fast_gather));
-                    if (due || self.case.always.contains(&form)) && self.selection.enter(&form) {
+                    let registers = (u32::from(plan.lanes) * 32).div_ceil(self.target.register_bits) as usize;
+                    let cost = size * registers * usize::from(plan.columns * plan.rows);
+                    // However large a kernel is, it gets one narrow plan.
+                    let fits = self.selection.budget.is_none_or(|most| spent + cost <= most.max(size));
+                    if (due && fits || self.case.always.contains(&form)) && self.selection.enter(&form) {
+                        spent += cost;
                         self.run_native(&optimised, &facts, &Target { fast_gather, ..self.target }, plan, code_effort)?;
                     }
                 }
@@ -233,17 +218,6 @@ impl Run<'_> {
     }
 
     fn compare(&self, results: &Results) -> Result<()> {
-        if self.case.open {
-            return Ok(());
-        }
-        for ((object, got), wanted) in self.arguments.objects.iter().zip(&results.objects).zip(&self.reference.objects)
-        {
-            compare(object, got, wanted, 0.0)?;
-        }
-        let (printed, wanted) = (sorted_lines(&results.printed), sorted_lines(&self.reference.printed));
-        if printed != wanted {
-            bail!("the kernel printed {printed:?}, not {wanted:?}");
-        }
-        Ok(())
+        if self.case.open { Ok(()) } else { results.agree(&self.reference, self.arguments, 0.0) }
     }
 }

@@ -1,16 +1,24 @@
-//! Runs each test in a process of its own, since wrong code may crash or never end.
+//! Runs jobs in worker processes, since wrong code may crash or never end. A worker serves until one job fails.
 
+use std::cell::Cell;
 use std::fmt;
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::Result;
 
-use crate::check::FORM;
+use crate::job::Job;
+
+/// Starts each line of standard output that names the form about to run, so that a crash can be placed.
+pub const FORM: &str = "form: ";
+const PASSED: &str = "passed";
 
 /// Processor time rather than time on the clock, so that a busy machine fails no test.
 const SECONDS: u64 = 20;
+/// A device that hangs uses no processor time.
+const DEVICE_SECONDS: u32 = 120;
 
 pub struct Failure {
     /// The form that was running.
@@ -41,35 +49,87 @@ impl fmt::Display for Failure {
     }
 }
 
-/// What a child does first.
-pub fn limit_this_process() {
-    for (resource, most) in [(libc::RLIMIT_CPU, SECONDS), (libc::RLIMIT_DATA, 4 << 30), (libc::RLIMIT_CORE, 0)] {
-        // SAFETY: the limit outlives the call.
-        unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most + 1 }) };
+/// Gives the next job its allowance.
+pub fn limit_this_process(uses_device: bool) {
+    // SAFETY: the structures are plain data, and outlive the calls.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        let used = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) as u64;
+        // A GPU's driver reserves more address space than there is memory.
+        let memory = if uses_device { libc::RLIM_INFINITY } else { 4 << 30 };
+        for (resource, most) in
+            [(libc::RLIMIT_CPU, used + SECONDS), (libc::RLIMIT_DATA, memory), (libc::RLIMIT_CORE, 0)]
+        {
+            let mut limit = std::mem::zeroed();
+            libc::getrlimit(resource, &mut limit);
+            libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, ..limit });
+        }
+        libc::alarm(if uses_device { DEVICE_SECONDS } else { 0 });
     }
 }
 
-/// Runs this program again with `arguments`, and with `input` on its standard input.
-pub fn run(arguments: &[&str], input: &[u8]) -> Result<Option<Failure>> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.env("RUST_BACKTRACE", "0");
-    let mut child =
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    child.stdin.take().expect("it is piped").write_all(input)?;
-    let output = child.wait_with_output()?;
-    let ending = match (output.status.code(), output.status.signal()) {
-        (Some(0), _) => return Ok(None),
-        (Some(1), _) => "error".into(),
-        (Some(_), _) => "panic".into(),
-        (_, Some(libc::SIGXCPU)) => format!("no end after {SECONDS} seconds"),
-        _ => output.status.to_string(),
-    };
-    let progress = String::from_utf8_lossy(&output.stdout);
-    let form = progress.lines().rev().find_map(|line| line.strip_prefix(FORM)).unwrap_or_default().into();
-    Ok(Some(Failure {
-        form,
-        hung: output.status.signal() == Some(libc::SIGXCPU),
-        ending,
-        message: String::from_utf8_lossy(&output.stderr).into(),
-    }))
+/// What a worker does: it runs the job on each line of standard input.
+pub fn serve() -> Result<()> {
+    let mut device = None;
+    for line in std::io::stdin().lines() {
+        serde_json::from_str::<Job>(&line?)?.run(&mut device)?;
+        println!("{PASSED}");
+    }
+    Ok(())
+}
+
+struct Worker {
+    child: Child,
+    progress: BufReader<ChildStdout>,
+    messages: File,
+}
+
+impl Worker {
+    fn start() -> Result<Self> {
+        let (mut command, messages) = (Command::new(std::env::current_exe()?), tempfile::tempfile()?);
+        command.arg("serve").env("RUST_BACKTRACE", "0");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(messages.try_clone()?).spawn()?;
+        Ok(Self { progress: BufReader::new(child.stdout.take().expect("it is piped")), child, messages })
+    }
+
+    fn failure(&mut self, form: String) -> Result<Failure> {
+        let status = self.child.wait()?;
+        let hung = matches!(status.signal(), Some(libc::SIGXCPU | libc::SIGALRM));
+        let ending = match status.code() {
+            Some(1) => "error".into(),
+            Some(101) => "panic".into(),
+            _ if hung => "no end".into(),
+            _ => status.to_string(),
+        };
+        let mut message = Vec::new();
+        self.messages.rewind().and_then(|()| self.messages.read_to_end(&mut message))?;
+        Ok(Failure { form, hung, ending, message: String::from_utf8_lossy(&message).into() })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // Waiting closes its input, which ends it.
+        let _ = self.child.wait();
+    }
+}
+
+/// Runs `job` in the calling thread's worker.
+pub fn run(job: &Job) -> Result<Option<Failure>> {
+    thread_local! {
+        static WORKER: Cell<Option<Worker>> = const { Cell::new(None) };
+    }
+    let mut worker = WORKER.take().map_or_else(Worker::start, Ok)?;
+    worker.messages.set_len(0).and_then(|()| worker.messages.rewind())?;
+    worker.child.stdin.as_mut().expect("it is piped").write_all((serde_json::to_string(job)? + "\n").as_bytes())?;
+    let mut form = String::new();
+    while let Some(line) = worker.progress.by_ref().lines().next().transpose()? {
+        if line == PASSED {
+            WORKER.set(Some(worker));
+            return Ok(None);
+        }
+        form = line.strip_prefix(FORM).map_or(form, Into::into);
+    }
+    worker.failure(form).map(Some)
 }

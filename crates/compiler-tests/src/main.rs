@@ -3,11 +3,15 @@
 mod arguments;
 mod case;
 mod check;
+mod damage;
 mod isolate;
-mod mutate;
+mod job;
 mod native;
 mod number;
+mod on_device;
+mod opencl;
 mod random;
+mod results;
 mod stages;
 
 use std::io::Read;
@@ -22,10 +26,9 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use weft_cpu::Isa;
 
-use crate::arguments::Arguments;
 use crate::case::Case;
 use crate::check::Selection;
-use crate::isolate::Failure;
+use crate::job::Job;
 
 #[derive(Parser)]
 enum Command {
@@ -51,28 +54,40 @@ enum Command {
         /// Shrink each failing kernel and keep it in this folder
         #[arg(long)]
         keep: Option<PathBuf>,
-        /// Stop before the vectoriser, which is many times quicker
+        /// Only the even seeds, whose results are the same on every implementation
         #[arg(long)]
-        interpreted: bool,
+        portable: bool,
+        #[command(flatten)]
+        selection: Selection,
         #[command(flatten)]
         jobs: Jobs,
     },
     /// Print a random kernel
     Generate { seed: u64 },
-    /// Print a test's launches, arguments and interpreted results as JSON, for `peer.py`
-    Export { path: PathBuf },
-    /// Compile damaged forms of the tests in these files and folders
+    /// Give a parser damaged forms of the tests in these files and folders
     Mutate {
+        /// source, spirv or binary
+        parser: weft_fuzz::Parser,
         #[arg(value_parser = seeds)]
         seeds: Range<u64>,
         paths: Vec<PathBuf>,
-        /// Keep each failing source in this folder
+        /// Keep each failing input in this folder
         #[arg(long)]
         keep: Option<PathBuf>,
-        /// Stay in this process, and stop at the first failure
-        #[arg(long)]
-        here: bool,
+        #[command(flatten)]
+        jobs: Jobs,
     },
+    /// Fill a folder with a fuzzer's first inputs, made from the tests in these files and folders
+    Examples { parser: weft_fuzz::Parser, folder: PathBuf, paths: Vec<PathBuf> },
+    /// Take a fuzzer's inputs in these files and folders as far as machine code
+    Replay {
+        parser: weft_fuzz::Parser,
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        jobs: Jobs,
+    },
+    #[command(hide = true)]
+    Serve,
 }
 
 #[derive(clap::Args)]
@@ -101,14 +116,11 @@ impl Jobs {
         };
         let jobs = self.jobs.unwrap_or(thread::available_parallelism()?.get());
         thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
-        summarise(run.into_inner(), failed.into_inner())
+        let (run, failed) = (run.into_inner(), failed.into_inner());
+        ensure!(failed == 0 && run > 0, "{failed} of {run} failed");
+        println!("{run} passed");
+        Ok(())
     }
-}
-
-fn summarise(run: usize, failed: usize) -> Result<()> {
-    ensure!(failed == 0 && run > 0, "{failed} of {run} failed");
-    println!("{run} passed");
-    Ok(())
 }
 
 fn seeds(text: &str) -> Result<Range<u64>> {
@@ -119,7 +131,11 @@ fn seeds(text: &str) -> Result<Range<u64>> {
 fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let entries = paths.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name());
     let all = entries.map(|entry| Ok(entry?.into_path())).collect::<Result<Vec<_>>>()?;
-    Ok(all.into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "cl")).collect())
+    Ok(all.into_iter().filter(|path| path.is_file()).collect())
+}
+
+fn sources(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(files(paths)?.into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "cl")).collect())
 }
 
 fn read(path: &PathBuf) -> Result<String> {
@@ -133,28 +149,27 @@ fn read(path: &PathBuf) -> Result<String> {
     Ok(text)
 }
 
-fn check_apart(source: &str, only: &str, all: bool) -> Result<Option<Failure>> {
-    let arguments = ["one", "-", "--only", only, "--all"];
-    isolate::run(&arguments[..4 + usize::from(all)], source.as_bytes())
-}
-
 fn check_file(path: &PathBuf, selection: &Selection) -> Result<Option<String>> {
     let source = read(path)?;
     let case = Case::parse(&source).with_context(|| path.display().to_string())?;
     ensure!(case.open || !case.expected.is_empty() || !case.printed.is_empty(), "{} expects nothing", path.display());
-    Ok(check_apart(&source, &selection.only, selection.all)?.map(|failure| format!("{}: {failure}", path.display())))
+    let failure = isolate::run(&Job::Test { source, selection: selection.clone() })?;
+    Ok(failure.map(|failure| format!("{}: {failure}", path.display())))
 }
 
-fn check_random(seed: u64, interpreted: bool, keep: Option<&PathBuf>) -> Result<Option<String>> {
+fn check_random(seed: u64, selection: &Selection, keep: Option<&PathBuf>) -> Result<Option<String>> {
     let mut kernel = random::generate(seed);
     let isas: Vec<Isa> = Isa::available().collect();
-    let isa = isas[seed as usize % isas.len()];
-    let only = if interpreted { format!("{isa}/*/*/none") } else { isa.to_string() };
-    let Some(mut failure) = check_apart(&kernel.to_string(), &only, false)? else { return Ok(None) };
+    let (isa, rest) = selection.only.split_once('/').unwrap_or((&selection.only, ""));
+    let isa = if matches!(isa, "" | "*") { isas[seed as usize % isas.len()].to_string() } else { isa.into() };
+    let check = |source: String, selection| isolate::run(&Job::Test { source, selection });
+    let first = Selection { only: format!("{isa}/{rest}"), ..selection.clone() };
+    let Some(mut failure) = check(kernel.to_string(), first)? else { return Ok(None) };
     let Some(folder) = keep else { return Ok(Some(format!("seed {seed}: {failure}"))) };
     // Every attempt at a kernel that hangs would take the whole time limit.
     if !failure.hung {
-        kernel.shrink(&mut |source| match check_apart(source, &format!("{}/none", failure.form), true) {
+        let again = Selection { only: format!("{}/none", failure.form), all: true, budget: None, ..selection.clone() };
+        kernel.shrink(&mut |source| match check(source.into(), again.clone()) {
             Ok(Some(next)) if next.is_like(&failure) => {
                 failure = next;
                 true
@@ -167,46 +182,31 @@ fn check_random(seed: u64, interpreted: bool, keep: Option<&PathBuf>) -> Result<
     Ok(Some(format!("{}: {failure}", path.display())))
 }
 
-fn mutate_apart(seeds: Range<u64>, paths: &[PathBuf], corpus: &[String], keep: Option<&PathBuf>) -> Result<()> {
-    const BATCH: u64 = 1000;
-    let (mut next, mut failed) = (seeds.start, 0);
-    while next < seeds.end {
-        let end = seeds.end.min(next + BATCH);
-        let batch = format!("{next}..{end}");
-        let arguments: Vec<&str> =
-            ["mutate", "--here", &batch].into_iter().chain(paths.iter().filter_map(|path| path.to_str())).collect();
-        next = end;
-        if let Some(failure) = isolate::run(&arguments, b"")? {
-            println!("FAILED {failure}\n");
-            let seed: u64 = failure.form.parse()?;
-            keep.map(|folder| mutate::save(corpus, seed, &folder.join(format!("{seed}.cl")))).transpose()?;
-            (next, failed) = (seed + 1, failed + 1);
-        }
-    }
-    summarise(seeds.count(), failed)
+fn examples(parser: weft_fuzz::Parser, paths: &[PathBuf]) -> Result<Vec<Vec<u8>>> {
+    let tests = sources(paths)?.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let examples: Vec<_> = tests.iter().flat_map(|test| parser.examples(test)).collect();
+    ensure!(!examples.is_empty(), "there is no test to make an input from");
+    Ok(examples)
 }
 
-fn export(source: &str) -> Result<String> {
-    let case = Case::parse(source)?;
-    let module = stages::translate(source, &case.options)?;
-    let arguments = Arguments::given(&case, &module.kernels[0])?;
-    let mut launches = Vec::new();
-    for launch in case.launches.iter().filter(|_| !case.open) {
-        let range = launch.range;
-        let results = stages::interpret(&module, &range, &arguments, &Default::default())?.objects;
-        let [global, local, offset] =
-            [range.global, range.local, range.offset].map(|sizes| sizes[..range.dims as usize].to_vec());
-        launches.push(serde_json::json!({ "global": global, "local": launch.has_local_size.then_some(local), "offset": offset, "results": results }));
-    }
-    let objects = arguments.objects.iter().map(
-        |object| serde_json::json!({ "name": object.name, "type": object.scalar.to_string(), "bytes": object.bytes }),
-    );
-    let (objects, kernel): (Vec<_>, _) = (objects.collect(), &module.kernels[0]);
-    let test = serde_json::json!({
-        "options": case.options, "tolerance": case.tolerance, "kernel": kernel.name, "params": kernel.params,
-        "arguments": arguments.each, "objects": objects, "launches": launches,
-    });
-    Ok(test.to_string())
+fn check_mutant(
+    parser: weft_fuzz::Parser,
+    corpus: &[Vec<u8>],
+    seed: u64,
+    keep: Option<&PathBuf>,
+) -> Result<Option<String>> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let [original, donor] = [(); 2].map(|()| &corpus[rng.usize(..corpus.len())]);
+    let input = parser.mutate(&mut rng, original, donor);
+    let job = Job::Input { parser, input: input.clone(), to_machine_code: false };
+    let Some(failure) = isolate::run(&job)? else { return Ok(None) };
+    keep.map(|folder| fs::write(folder.join(format!("{parser}-{seed}")), input)).transpose()?;
+    Ok(Some(format!("seed {seed}: {failure}")))
+}
+
+fn check_input(parser: weft_fuzz::Parser, path: &PathBuf) -> Result<Option<String>> {
+    let failure = isolate::run(&Job::Input { parser, input: fs::read(path)?, to_machine_code: true })?;
+    Ok(failure.map(|failure| format!("{}: {failure}", path.display())))
 }
 
 fn main() -> ExitCode {
@@ -216,26 +216,26 @@ fn main() -> ExitCode {
 fn obey(command: Command) -> Result<()> {
     match command {
         Command::Run { paths, selection, jobs } => {
-            jobs.run(files(&paths)?.iter(), |path| check_file(path, &selection))?
+            jobs.run(sources(&paths)?.iter(), |path| check_file(path, &selection))?
         }
-        Command::One { path, selection } => {
-            isolate::limit_this_process();
-            check::check(&read(&path)?, &selection)?;
-        }
-        Command::Random { seeds, keep, interpreted, jobs } => {
-            jobs.run(seeds, |seed| check_random(seed, interpreted, keep.as_ref()))?
+        Command::One { path, selection } => Job::Test { source: read(&path)?, selection }.run(&mut None)?,
+        Command::Random { seeds, keep, portable, selection, jobs } => {
+            let seeds = seeds.filter(|&seed| !portable || random::is_portable(seed));
+            jobs.run(seeds, |seed| check_random(seed, &selection, keep.as_ref()))?
         }
         Command::Generate { seed } => print!("{}", random::generate(seed)),
-        Command::Export { path } => println!("{}", export(&read(&path)?)?),
-        Command::Mutate { mut seeds, paths, keep, here } => {
-            let corpus = files(&paths)?.iter().map(read).collect::<Result<Vec<_>>>()?;
-            ensure!(!corpus.is_empty(), "there is no source to damage");
-            if !here {
-                return mutate_apart(seeds, &paths, &corpus, keep.as_ref());
-            }
-            isolate::limit_this_process();
-            seeds.try_for_each(|seed| mutate::check(&corpus, seed))?;
+        Command::Mutate { parser, seeds, paths, keep, jobs } => {
+            let corpus = examples(parser, &paths)?;
+            jobs.run(seeds, |seed| check_mutant(parser, &corpus, seed, keep.as_ref()))?
         }
+        Command::Examples { parser, folder, paths } => {
+            fs::create_dir_all(&folder)?;
+            for (number, example) in examples(parser, &paths)?.iter().enumerate() {
+                fs::write(folder.join(format!("example-{number}")), example)?;
+            }
+        }
+        Command::Replay { parser, paths, jobs } => jobs.run(files(&paths)?.iter(), |path| check_input(parser, path))?,
+        Command::Serve => isolate::serve()?,
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use weft_cpu::Executable;
 use weft_ir::launch::NdRange;
 
 use crate::arguments::Arguments;
-use crate::stages::Results;
+use crate::results::Results;
 
 const PAGE: usize = 4096;
 const GUARD: usize = 16 * PAGE;

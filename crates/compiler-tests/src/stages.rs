@@ -3,19 +3,13 @@
 use anyhow::{Context, Result, anyhow};
 use strum::{Display, EnumIter};
 use weft_interp::{Memory, Settings};
-use weft_ir::launch::{ArgFact, Facts, NdRange};
-use weft_ir::{Module, ParamKind, link, verify};
+use weft_ir::launch::{ArgFact, Facts, Machine, NdRange};
+use weft_ir::{Flags, Module, ParamKind, link, verify};
 use weft_preprocess::{NoIncludes, Options};
 
 use crate::arguments::{Argument, Arguments};
 use crate::case::Launch;
-
-/// What a launch leaves behind.
-pub struct Results {
-    /// The contents of each of [`Arguments::objects`].
-    pub objects: Vec<Vec<u8>>,
-    pub printed: Vec<u8>,
-}
+use crate::results::Results;
 
 /// The last kernel of `source` with all that it reaches, not optimised.
 pub fn translate(source: &str, options: &str) -> Result<Module> {
@@ -31,6 +25,16 @@ pub fn translate(source: &str, options: &str) -> Result<Module> {
     weft_builtins::link(&mut module)?;
     verify::module(&module)?;
     Ok(module)
+}
+
+/// Specialisation takes the liberties that fast math allows, once and in the same way for all forms.
+pub fn with_fast_math_settled(module: &Module, machine: &Machine) -> Module {
+    let mut settled = module.clone();
+    let mut insts = module.functions.values().flat_map(|function| function.values.values());
+    if insts.any(|inst| inst.flags.contains(Flags::FAST_MATH)) {
+        weft_opt::specialise(&mut settled, &Facts::default(), machine);
+    }
+    settled
 }
 
 pub fn interpret(module: &Module, range: &NdRange, arguments: &Arguments, settings: &Settings) -> Result<Results> {

@@ -26,7 +26,17 @@ fn random_kernels() {
 
 #[test]
 fn damaged_source() {
-    passes(&["mutate", "0..3000", KERNELS]);
+    passes(&["mutate", "source", "0..3000", KERNELS]);
+}
+
+#[test]
+fn damaged_spirv() {
+    passes(&["mutate", "spirv", "0..3000", KERNELS]);
+}
+
+#[test]
+fn damaged_binaries() {
+    passes(&["mutate", "binary", "0..3000", KERNELS]);
 }
 
 #[test]

@@ -81,7 +81,12 @@ struct Generator {
     names: u32,
 }
 
-/// The test for `seed`. Those of even seeds give the same results on any implementation.
+/// Whether the test for `seed` gives the same results on any implementation.
+pub fn is_portable(seed: u64) -> bool {
+    seed.is_multiple_of(2)
+}
+
+/// The test for `seed`.
 pub fn generate(seed: u64) -> Node {
     let mut rng = Rng::with_seed(seed);
     let mut generator = Generator {
@@ -91,7 +96,7 @@ pub fn generate(seed: u64) -> Node {
         small: rng.u32(..6),
         uses_groups: rng.bool(),
         modern: rng.u32(..3) == 0,
-        portable: seed.is_multiple_of(2),
+        portable: is_portable(seed),
         palette: Vec::new(),
         record: Vec::new(),
         inputs: Vec::new(),
