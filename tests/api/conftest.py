@@ -17,6 +17,14 @@ def api(device: cl.Device) -> RawApi:
 
 
 @pytest.fixture
+def parts(device: cl.Device) -> list[cl.Device]:
+    """Two sub-devices."""
+    if device.max_compute_units < 2:
+        pytest.skip("one compute unit cannot be divided")
+    return device.create_sub_devices([cl.device_partition_property.BY_COUNTS, 1, 1, 0])
+
+
+@pytest.fixture
 def context(device: cl.Device) -> cl.Context:
     return cl.Context([device])
 

@@ -11,6 +11,9 @@ import pytest
 
 status = cl.status_code
 flags = cl.mem_flags
+# PyOpenCL has no names for these.
+IMMUTABLE = 1 << 6
+INVALID_PROPERTY = -64
 
 
 def words(*values: Any) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from raw_api import download, flags, noise, refused, status, upload, words
+from raw_api import IMMUTABLE, INVALID_PROPERTY, download, flags, noise, refused, status, upload, words
 
 
 @pytest.fixture(params=["one thread", "several threads", "past the caches"])
@@ -94,9 +94,34 @@ def test_memory_is_refused_when_it_is_asked_for(api, device, context):
 
 
 def test_an_immutable_buffer_cannot_be_written(api, context, queue):
-    buffer = api.create("clCreateBuffer", context, 1 << 6 | flags.COPY_HOST_PTR, 8, words(5))
+    buffer = api.create("clCreateBuffer", context, IMMUTABLE | flags.COPY_HOST_PTR, 8, words(5))
     assert api.clEnqueueFillBuffer(queue, buffer, words(0), 8, 0, 8, 0, None, None) == status.INVALID_OPERATION
-    assert download(queue, cl.Buffer.from_int_ptr(buffer, False), np.uint64) == [5]
+    assert download(queue, cl.Buffer.from_int_ptr(buffer), np.uint64) == [5]
+    attempt = api.attempt("clCreateSubBuffer", buffer, flags.HOST_WRITE_ONLY, 0x1220, words(0, 8))
+    assert attempt == (0, status.INVALID_VALUE)
+    assert api.clReleaseMemObject(buffer) == 0
+
+
+def test_a_kernel_follows_the_device_address_of_a_buffer(api, context, queue, build):
+    private_address, device_address = 0x5000, 0x5001
+    refusal = api.attempt("clCreateBufferWithProperties", context, words(private_address, 2, 0), 0, 8, None)
+    assert refusal == (0, INVALID_PROPERTY)
+    data = np.zeros(2, np.int32)
+    asked = words(private_address, 1, 0)
+    buffer = api.create("clCreateBufferWithProperties", context, asked, flags.COPY_HOST_PTR, 8, data)
+    (address,) = api.query("clGetMemObjectInfo", np.uint64, buffer, device_address)
+    kernel = build("kernel void k(global int *p) { *p = 9; }")
+    assert api.clSetKernelArgDevicePointerEXT(kernel, 0, address + 4) == 0
+    cl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
+    assert download(queue, cl.Buffer.from_int_ptr(buffer, False)).tolist() == [0, 9]
+
+
+def test_migration_keeps_the_content(api, context, queue):
+    buffer = upload(context, np.int32([4]))
+    for where in (cl.mem_migration_flags.HOST, 0):
+        event = cl.enqueue_migrate_mem_objects(queue, [buffer], where)
+    assert (event.command_type, download(queue, buffer)) == (cl.command_type.MIGRATE_MEM_OBJECTS, [4])
+    assert api.clEnqueueMigrateMemObjects(queue, 1, words(buffer), 4, 0, None, None) == status.INVALID_VALUE
 
 
 def test_kernels_follow_pointers_in_shared_memory(context, queue, build):

@@ -10,6 +10,7 @@ import pyopencl as cl
 from raw_api import download, refused, status, upload, words
 
 NATIVE = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_size_t, ctypes.c_int, ctypes.c_size_t)
 PATIENCE = 20
 state = cl.command_execution_status
 
@@ -69,7 +70,7 @@ def test_an_abandoned_user_event_fails_its_dependants(context, queue):
 def test_callbacks_get_the_status_that_they_asked_for(api, context, queue):
     seen, done, gate = [], threading.Semaphore(0), cl.UserEvent(context)
 
-    @ctypes.CFUNCTYPE(None, ctypes.c_size_t, ctypes.c_int, ctypes.c_size_t)
+    @CALLBACK
     def callback(_event, reached, _data):
         seen.append(reached)
         done.release()
@@ -124,3 +125,26 @@ def test_a_semaphore_orders_two_queues(api, context, queue, unordered):
     after.wait()
     assert api.query("clGetSemaphoreInfoKHR", np.uint64, semaphore, payload) == [0]
     assert api.clReleaseSemaphoreKHR(semaphore) == 0
+
+
+def test_the_callbacks_of_an_abandoned_user_event_are_called(api, context):
+    seen, event = [], api.create("clCreateUserEvent", context)
+    callback = CALLBACK(lambda _event, reached, _data: seen.append(reached))
+    assert api.clSetEventCallback(event, state.COMPLETE, callback, None) == 0
+    assert api.clReleaseEvent(event) == 0
+    assert seen == [status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST]
+
+
+def test_a_native_kernel_gets_the_address_of_each_buffer_or_null(api, context, queue):
+    seen, buffer = [], upload(context, np.int32([6]))
+
+    @NATIVE
+    def function(block):
+        first, second = (ctypes.POINTER(ctypes.c_int) * 2).from_address(block)
+        seen.extend([first[0], bool(second)])
+
+    block = words(buffer, 1)
+    places = words(block, block[1:])
+    assert api.clEnqueueNativeKernel(queue, function, block, 16, 2, words(buffer, None), places, 0, None, None) == 0
+    queue.finish()
+    assert seen == [6, False]

@@ -4,17 +4,23 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from raw_api import download, flags, noise, refused, status, upload, words
+from raw_api import IMMUTABLE, download, flags, noise, refused, status, upload, words
 
 order, data_type, kind = cl.channel_order, cl.channel_type, cl.mem_object_type
 RGBA8 = cl.ImageFormat(order.RGBA, data_type.UNSIGNED_INT8)
 
 
-def new_image(api, context, image_type, size, image_format=RGBA8, *, levels=0, pitch=0, parent=None, host=None):
+def attempt_image(api, context, image_type, size, image_format=RGBA8, access=0, **more):
     """`size` is the width, the height, and the depth or the number of layers."""
-    desc = words(image_type, *size, size[2], pitch, 0, levels, parent)
+    desc = words(image_type, *size, size[2], *more.get("pitches", (0, 0)), more.get("levels"), more.get("parent"))
     codes = np.array([image_format.channel_order, image_format.channel_data_type], np.uint32)
-    handle = api.create("clCreateImage", context, 0 if host is None else flags.COPY_HOST_PTR, codes, desc, host)
+    access |= flags.COPY_HOST_PTR if "host" in more else 0
+    return api.attempt("clCreateImage", context, access, codes, desc, more.get("host"))
+
+
+def new_image(*args, **more):
+    handle, code = attempt_image(*args, **more)
+    assert code == 0
     return cl.Image.from_int_ptr(handle, False)
 
 
@@ -95,7 +101,7 @@ def test_a_kernel_samples_an_image_of_a_buffer(api, context, queue, build):
         }""")
     pixels, out = upload(context, np.float32([[0, 0, 0, 9], [2, 4, 8, 9]])), cl.Buffer(context, 0, 16)
     grey = cl.ImageFormat(order.R, data_type.FLOAT)
-    image = new_image(api, context, kind.IMAGE2D, (3, 2, 0), grey, pitch=16, parent=pixels)
+    image = new_image(api, context, kind.IMAGE2D, (3, 2, 0), grey, pitches=(16, 0), parent=pixels)
     sampler = cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.LINEAR)
     kernel(queue, (4,), None, image, sampler, out)
     assert download(queue, out, np.float32).tolist() == [2, 3, 6, 8]
@@ -117,3 +123,33 @@ def test_a_sampler_limits_the_level_of_detail(api, context, queue, build):
     sampler = cl.Sampler.from_int_ptr(api.create("clCreateSamplerWithProperties", context, limits), False)
     kernel(queue, (4,), None, image, sampler, out)
     assert download(queue, out).tolist() == [1, 1, 2, 2]
+
+
+def test_a_copy_of_host_memory_reports_the_pitches_that_it_was_given(api, context, queue):
+    data = noise(2, 4, 5, 4)
+    image = new_image(api, context, kind.IMAGE3D, (3, 2, 2), pitches=(20, 80), host=data)
+    assert (image.row_pitch, image.slice_pitch) == (20, 80)
+    assert np.array_equal(read(api, queue, image, (0, 0, 0), (3, 2, 2)), data[:, :2, :3])
+
+
+def test_only_a_like_2d_image_views_another(api, context, queue):
+    linear, srgb = (cl.ImageFormat(channels, data_type.UNORM_INT8) for channels in (order.RGBA, order.sRGBA))
+    data, size = noise(1, 2, 3, 4), (3, 2, 1)
+    flat, deep = (new_image(api, context, it, size, linear, host=data) for it in (kind.IMAGE2D, kind.IMAGE3D))
+    view = new_image(api, context, kind.IMAGE2D, size, srgb, parent=flat)
+    assert np.array_equal(read(api, queue, view, (0, 0, 0), size), data)
+    refusal = (0, status.INVALID_IMAGE_DESCRIPTOR)
+    assert attempt_image(api, context, kind.IMAGE3D, size, srgb, parent=deep) == refusal
+    assert attempt_image(api, context, kind.IMAGE2D, size, srgb, parent=flat, pitches=(16, 0)) == refusal
+
+
+def test_an_image_of_a_buffer_states_immutability_and_has_no_pointer(api, context):
+    shared = cl.fsvm_empty(context, 16, np.uint8)
+    buffer = api.create("clCreateBuffer", context, IMMUTABLE | flags.USE_HOST_PTR, 16, shared)
+    shape = (api, context, kind.IMAGE1D_BUFFER, (4, 0, 0))
+    assert attempt_image(*shape, parent=buffer) == (0, status.INVALID_VALUE)
+    image = new_image(*shape, access=IMMUTABLE, parent=buffer)
+    for memory, pointer in (buffer, shared.ctypes.data), (image, 0):
+        assert api.query("clGetMemObjectInfo", np.uint64, memory, cl.mem_info.HOST_PTR) == [pointer]
+        assert api.query("clGetMemObjectInfo", np.uint32, memory, cl.mem_info.USES_SVM_POINTER) == [pointer != 0]
+    assert api.clReleaseMemObject(buffer) == 0

@@ -113,6 +113,39 @@ def test_a_command_buffer_is_replayed_and_updated(api, context, queue, build, co
     assert download(queue, buffer).tolist() == [11, 11, 10, 11]
 
 
+def test_an_update_keeps_the_groups_uniform(api, context, build, commands):
+    kernel, buffer, launch = build(ADD, "-cl-std=CL3.0"), cl.Buffer(context, 0, 64), words(0)
+    kernel.set_args(buffer, np.int32(1))
+    sizes = (1, None, words(4), words(2))
+    assert api.clCommandNDRangeKernelKHR(commands, None, None, kernel, *sizes, 0, None, None, launch) == 0
+    assert api.clFinalizeCommandBufferKHR(commands) == 0
+    for size, code in (words(5), status.INVALID_OPERATION), (words(6), 0):
+        config = words(launch[0], 0, 0, None, None, None, None, size, None)
+        assert api.clUpdateMutableCommandsKHR(commands, 1, words(0), words(config)) == code
+
+
+def test_a_null_value_of_any_size_is_a_null_pointer(api, context, queue, build):
+    kernel, out = build("kernel void k(global int *out, constant int *p) { *out = p == 0; }"), cl.Buffer(context, 0, 4)
+    kernel.set_args(out, out)
+    assert api.clSetKernelArg(kernel, 1, 0, None) == 0
+    cl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
+    assert download(queue, out) == [1]
+
+
+def test_kernels_read_the_device_timer(device, context, queue, build):
+    kernel = build("""kernel void k(global ulong *out) {
+        out += 3 * get_global_id(0);
+        out[0] = clock_read_sub_group();
+        out[1] = upsample(clock_read_hilo_work_group().y, 0u) | UINT_MAX;
+        out[2] = clock_read_device();
+    }""")
+    out, (before, _) = cl.Buffer(context, 0, 24 * 100), device.device_and_host_timer()
+    kernel(queue, (100,), None, out)
+    first, rounded_up, last = download(queue, out, np.uint64).reshape(-1, 3).T
+    assert (before < first).all() and (first < last).all() and (last < device.device_and_host_timer()[0]).all()
+    assert (first <= rounded_up).all() and (rounded_up < last + 2**32).all()
+
+
 def test_kernels_enqueue_on_the_default_device_queue(api, device, context, queue, build):
     kernel = build(
         """kernel void k(global int *p) {

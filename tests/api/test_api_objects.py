@@ -9,9 +9,10 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from raw_api import download, flags, refused, status, upload, words
+from raw_api import INVALID_PROPERTY, download, flags, refused, status, upload, words
 
 DESTRUCTOR = ctypes.CFUNCTYPE(None, ctypes.c_size_t, ctypes.c_size_t)
+NOTIFY = ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_size_t] * 3)
 
 
 def test_every_core_device_query_is_answered(api, device):
@@ -69,7 +70,7 @@ def test_a_command_keeps_its_released_buffer(api, context, queue):
 
 def test_an_error_is_a_sentence_to_the_contexts_callback(api, device):
     lines = []
-    callback = ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_size_t] * 3)(lambda line, *_: lines.append(line))
+    callback = NOTIFY(lambda line, *_: lines.append(line))
     context = cl.Context.from_int_ptr(api.create("clCreateContext", None, 1, words(device), callback, None), False)
     program = cl.Program(context, "kernel void saxpy(global float *x, global float *y, float a) {}").build()
     (kernel,) = program.all_kernels()
@@ -108,3 +109,16 @@ def test_sub_devices_share_a_context(device):
     buffer, queues = upload(context, np.zeros(5000, np.int32)), [cl.CommandQueue(context, part) for part in parts]
     kernel(queues[1], (5000,), None, buffer, wait_for=[kernel(queues[0], (5000,), None, buffer)])
     assert (download(queues[1], buffer) == 2).all()
+
+
+def test_a_device_is_divided_in_one_way_at_a_time(api, device, parts):
+    equally = cl.device_partition_property.EQUALLY
+    assert api.clCreateSubDevices(device, words(equally, 1, equally, 1, 0), 0, None, words(0)) == status.INVALID_VALUE
+
+
+def test_the_callback_hears_why_its_context_was_not_made(api, device):
+    lines = []
+    callback = NOTIFY(lambda line, *_: lines.append(line))
+    attempt = api.attempt("clCreateContext", words(0x7777, 1, 0), 1, words(device), callback, None)
+    assert attempt == (0, INVALID_PROPERTY)
+    assert lines == [b"clCreateContext: the property 0x7777 is not supported here"]

@@ -123,3 +123,41 @@ def test_a_doubling_tree_of_convergent_calls_is_refused_when_built(context, leaf
     cl.Program(context, source("*p = abs(*p)", 80)).build()
     with pytest.raises(cl.Error, match="the kernel `k` is too large"):
         cl.Program(context, source(leaf, 80)).build()
+
+
+def test_nulls_are_stripped_from_the_source(api, context):
+    program = api.create("clCreateProgramWithSource", context, 2, words(b"a\0b\0", b"c"), words(4, 0))
+    assert bytes(api.query("clGetProgramInfo", np.uint8, program, cl.program_info.SOURCE)) == b"abc\0"
+
+
+def test_only_a_kernel_from_source_reports_its_attributes(context):
+    program = cl.Program(context, "__attribute__((vec_type_hint(int))) kernel void k() {}").build()
+    again = load(context, program.binaries[0]).build()
+    assert [cl.Kernel(it, "k").attributes for it in (program, again)] == ["vec_type_hint(int)", ""]
+
+
+def test_a_sub_device_uses_the_binary_of_its_parent(device, parts):
+    context = cl.Context([device, parts[0]])
+    binary = cl.Program(context, STORE).build("-DVALUE=3").binaries[0]
+    program = cl.Program(context, [device], [binary]).build()
+    assert result(cl.CommandQueue(context, parts[0]), program) == 3
+
+
+def test_each_device_may_have_other_kernels(api, parts):
+    source = b"""
+        #if VALUE == 1
+        kernel void extra() {}
+        #endif
+        kernel void unlike(TYPE x) {}
+        __attribute__((reqd_work_group_size(VALUE, 1, 1))) kernel void k(global int *p) { *p = get_local_size(0); }"""
+    context = cl.Context(parts)
+    handle = api.create("clCreateProgramWithSource", context, 1, words(source), None)
+    for part, options in zip(parts, [b"-DVALUE=1 -DTYPE=int", b"-DVALUE=2 -DTYPE=long"], strict=True):
+        assert api.clBuildProgram(handle, 1, words(part), options, None, None) == 0
+    assert api.attempt("clCreateKernel", handle, b"unlike") == (0, status.INVALID_KERNEL_DEFINITION)
+    (kernel,), buffer = cl.Program.from_int_ptr(handle, False).all_kernels(), cl.Buffer(context, 0, 4)
+    for size, part in enumerate(parts, 1):
+        queue = cl.CommandQueue(context, part)
+        kernel(queue, (2,), None, buffer)
+        assert download(queue, buffer) == [size]
+        assert kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, part) == [size, 1, 1]

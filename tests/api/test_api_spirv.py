@@ -6,6 +6,8 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
+from raw_api import refused, status
+
 HEADER = """
     OpCapability Addresses
     OpCapability Kernel
@@ -170,3 +172,60 @@ def test_a_kernel_enqueues_a_function_with_its_captures(context, queue):
     source = program(context, declarations, {}, body)
     assert run(queue, source).tolist() == [1, 9, 9, 0]
     assert (source.kernel_names, on_device.reference_count) == ("k", 1)
+
+
+def test_a_kernel_asks_about_the_sub_groups_of_another(device, context, queue):
+    declarations = """%takes = OpTypeFunction %void %to_any | %none = OpConstantNull %to_any
+        %many = OpConstant %int 100000 | %child = OpFunction %void None %takes | %given = OpFunctionParameter %to_any
+        %begin = OpLabel | OpReturn | OpFunctionEnd"""
+    pointer, storing = store("%int4", "%answers")
+    body = f"""%most = OpGetKernelMaxNumSubgroups %int %child %none %0 %1
+        %three = OpGetKernelLocalSizeForSubgroupCount %int %3 %child %none %0 %1
+        %impossible = OpGetKernelLocalSizeForSubgroupCount %int %many %child %none %0 %1
+        %answers = OpCompositeConstruct %int4 %most %three %impossible %0 | {storing}"""
+    source = program(context, f"{pointer} | {declarations}", {}, body)
+    answers = run(queue, source).tolist()
+    width = sub_group_size(device, source.all_kernels()[0])
+    assert answers == [device.max_work_group_size // width, 3 * width, 0, 0]
+
+
+def sub_group_size(device, kernel):
+    return kernel.get_sub_group_info(device, cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE, (1,))
+
+
+@pytest.mark.parametrize(
+    "mode", ["OpExecutionMode %k SubgroupsPerWorkgroup 3", "OpExecutionModeId %k SubgroupsPerWorkgroupId %3"]
+)
+def test_a_kernel_requires_a_number_of_sub_groups(device, context, queue, mode):
+    declarations = f"""{mode} | OpDecorate %count BuiltIn NumSubgroups
+        %to_count = OpTypePointer Input %int | %count = OpVariable %to_count Input"""
+    source = program(context, declarations, {}, "%value = OpLoad %int %count | OpStore %out %value")
+    assert run(queue, source, items=192)[0] == 3
+    (kernel,), info = source.all_kernels(), cl.kernel_sub_group_info
+    width = sub_group_size(device, kernel)
+    assert kernel.get_sub_group_info(device, info.COMPILE_NUM_SUB_GROUPS) == 3
+    sizes = [kernel.get_sub_group_info(device, info.LOCAL_SIZE_FOR_SUB_GROUP_COUNT, count)[0] for count in (2, 3)]
+    assert sizes == [0, 3 * width]
+    with refused(status.INVALID_WORK_GROUP_SIZE):
+        kernel(queue, (192,), (2 * width,), cl.Buffer(context, 0, 4))
+
+
+@pytest.mark.parametrize("limit", ["OpDecorate %out MaxByteOffset 15", "OpDecorateId %out MaxByteOffsetId %15"])
+def test_a_buffer_may_not_pass_its_parameters_last_offset(context, queue, limit):
+    source = program(context, limit, {}, "OpStore %out %7")
+    assert run(queue, source)[0] == 7
+    with refused(status.MAX_SIZE_RESTRICTION_EXCEEDED):
+        source.all_kernels()[0].set_arg(0, cl.Buffer(context, 0, 17))
+
+
+def test_a_kernel_reads_the_clock(device, context, queue):
+    for kind in ("%long", "%int2"):
+        pointer, storing = store(kind, "%now")
+        before = device.host_timer()
+        out = run(queue, program(context, pointer, {}, f"%now = OpReadClockKHR {kind} %1 | {storing}"))
+        assert before < out.view(np.int64)[0] < device.host_timer()
+
+
+def test_headers_are_ignored_when_spirv_is_compiled(api, context):
+    source = program(context, "", {}, "OpStore %out %1")
+    assert api.clCompileProgram(source._get_prg(), 0, None, None, 1, None, None, None, None) == 0

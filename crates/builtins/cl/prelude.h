@@ -12,7 +12,7 @@
 //   __weft_atomic_add(p, operand, order, scope), ...    order and scope are constants, numbered as in the IR
 //   __weft_fence(order, scope), __weft_barrier(scope)
 //   __weft_subgroupshuffle(value, id), __weft_subgroupballot(condition)
-//   __weft_devicequeue(request, words)
+//   __weft_devicequeue(request, words), __weft_clock()
 //   __weft_bits(handle), __weft_opaque(type, bits)      between an image, an event or the like and its ulong
 
 // Written for scalars, and also there for every vector width, where it is called once for each element. A pointer

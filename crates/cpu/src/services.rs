@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use weft_ir::Service;
-use weft_runtime::process::lock;
+use weft_runtime::process::{lock, nanoseconds};
 use weft_simd::abi::Worker;
 
 use crate::device_queue::{self, EventId, Family, Request};
@@ -56,6 +56,7 @@ pub fn function(service: Service) -> *const () {
     match service {
         Service::Printf => printf as _,
         Service::DeviceQueue => device_queue as _,
+        Service::Clock => clock as _,
     }
 }
 
@@ -102,6 +103,10 @@ unsafe extern "C" fn printf(worker: &Worker, format: *const c_char, words: *cons
         write_out(&mut printed);
     }
     result.map_or(-1, |()| 0)
+}
+
+extern "C" fn clock(_: &Worker) -> u64 {
+    nanoseconds()
 }
 
 unsafe extern "C" fn device_queue(worker: &Worker, request: u64, words: *const u64) -> i64 {

@@ -289,6 +289,7 @@ impl KernelHints<'_> {
             required_sub_group_size: self.required_sub_group_size,
             non_uniform_groups,
             text: words.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            ..KernelAttributes::default()
         }
     }
 }

@@ -8,7 +8,7 @@ use weft_runtime::{Context, Memory, Queue, Result, ensure};
 
 use crate::command_buffer::recordable;
 use crate::entry::{Enqueue, EventList, EventOut, create, owned, produce};
-use crate::ffi::{Handle, HostPtr, In, Out};
+use crate::ffi::{Handle, HostPtr, In, Out, check_boolean};
 use crate::memory::{check_map_access, map, request};
 
 pub type Triple = In<[usize; 3]>;
@@ -20,8 +20,9 @@ fn new_buffer(
     size: usize,
     host: HostPtr,
 ) -> Result<Arc<Memory>> {
-    let properties =
-        properties.properties(CL_INVALID_PROPERTY, |name, _| Ok(name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT))?;
+    let properties = properties.properties(CL_INVALID_PROPERTY, |name, value| {
+        Ok(name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && check_boolean(name, value)?)
+    })?;
     let request = request(context, flags, properties, host.optional())?;
     // SAFETY: the specification asks just that of `host_ptr`.
     unsafe { request.buffer(size) }

@@ -5,36 +5,31 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use weft_runtime::context::Notify;
-use weft_runtime::{Context, LogicalDevice, Platform, Result, ensure};
+use weft_runtime::{Context, LogicalDevice, Platform, Result};
 
 use crate::device::devices_of_type;
-use crate::entry::{call, create, reference_counting};
-use crate::ffi::{Handle, In, Out, UserData, objects, required};
+use crate::entry::{call, create, entry_point_of, reference_counting};
+use crate::ffi::{Handle, In, Out, UserData, check_boolean, objects, required};
 use crate::info::*;
 use crate::platform::PLATFORM;
 
 type Callback = Option<extern "C" fn(*const c_char, *const c_void, usize, UserData)>;
 
-fn new_context(
+fn read_properties(properties: In<u64>) -> Result<Vec<u64>> {
+    properties.properties(CL_INVALID_PROPERTY, |name, value| match name as cl_context_properties {
+        CL_CONTEXT_PLATFORM => Handle::<Platform>::from_raw(value as usize).get().map(|_| true),
+        CL_CONTEXT_INTEROP_USER_SYNC => check_boolean(name, value),
+        _ => Ok(false),
+    })
+}
+
+/// The callback also hears why the context could not be made.
+fn new_context<F: FnOnce() -> Result<Vec<Arc<LogicalDevice>>>>(
     properties: In<u64>,
     callback: Callback,
     data: UserData,
-    devices: impl FnOnce() -> Result<Vec<Arc<LogicalDevice>>>,
+    devices: F,
 ) -> Result<Arc<Context>> {
-    let properties = properties.properties(CL_INVALID_PROPERTY, |name, value| {
-        match name as cl_context_properties {
-            CL_CONTEXT_PLATFORM => drop(Handle::<Platform>::from_raw(value as usize).get()?),
-            CL_CONTEXT_INTEROP_USER_SYNC => {
-                ensure!(
-                    value <= 1,
-                    CL_INVALID_PROPERTY,
-                    "CL_CONTEXT_INTEROP_USER_SYNC is {value}, not CL_TRUE or CL_FALSE"
-                );
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    })?;
     data.check(callback)?;
     let notify = callback.map(|callback| -> Notify {
         Box::new(move |line| {
@@ -42,7 +37,11 @@ fn new_context(
             callback(line.as_ptr(), std::ptr::null(), 0, data);
         })
     });
-    Ok(Context::new(&devices()?, properties, notify))
+    let (properties, devices) =
+        read_properties(properties).and_then(|properties| Ok((properties, devices()?))).inspect_err(|error| {
+            notify.iter().for_each(|notify| notify(&format!("{}: {error}", entry_point_of::<F>())));
+        })?;
+    Ok(Context::new(&devices, properties, notify))
 }
 
 pub extern "C" fn clCreateContext(

@@ -61,7 +61,11 @@ pub extern "C" fn clReleaseDevice(device: Handle<LogicalDevice>) -> cl_int {
 
 fn read_partition(device: &LogicalDevice, properties: In<isize>) -> Result<Partition> {
     let word = |index| properties.at(index).unwrap_or_default() as usize;
-    Ok(match properties.read("properties")? {
+    let scheme = properties.read("properties")?;
+    // A list of counts need not be followed by anything.
+    let is_pair = matches!(scheme, CL_DEVICE_PARTITION_EQUALLY | CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN);
+    ensure!(!is_pair || word(2) == 0, CL_INVALID_VALUE, "properties goes on after one way to divide the device");
+    Ok(match scheme {
         CL_DEVICE_PARTITION_EQUALLY => Partition::Equally(word(1)),
         CL_DEVICE_PARTITION_BY_COUNTS => Partition::ByCounts((1..).map(word).take_while(|&count| count != 0).collect()),
         CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN => {

@@ -249,6 +249,14 @@ fn extensions(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value
         ))?,
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
         | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => dot_product(uints([CL_FALSE; 6]))?,
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => with(
+            Extension::cl_khr_kernel_clock,
+            ulong(
+                CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                    | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                    | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+            ),
+        )?,
         FLOAT_ATOMICS_OF_SINGLE..=FLOAT_ATOMICS_OF_HALF => {
             with(Extension::cl_ext_float_atomics, ulong(ALL_FLOAT_ATOMICS))?
         }

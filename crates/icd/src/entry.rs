@@ -11,12 +11,16 @@ use weft_runtime::{Command, Context, Error, Event, Events, Queue, Result, Submis
 
 use crate::ffi::{Handle, In, Out, objects};
 
-/// Reports an error under the name of the entry point that the closure `F` is written in.
-#[cold]
-pub fn failed<F>(context: Option<&Context>, error: &Error) -> cl_int {
+/// The name of the entry point that the closure `F` is written in.
+pub fn entry_point_of<F>() -> &'static str {
     let mut words = type_name::<F>().split(|c: char| !c.is_alphanumeric());
     let name = words.find(|word| word.strip_prefix("cl").is_some_and(|rest| rest.starts_with(char::is_uppercase)));
-    report(context, name.unwrap_or("OpenCL"), error);
+    name.unwrap_or("OpenCL")
+}
+
+#[cold]
+fn failed<F>(context: Option<&Context>, error: &Error) -> cl_int {
+    report(context, entry_point_of::<F>(), error);
     error.code()
 }
 

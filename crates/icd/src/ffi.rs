@@ -124,6 +124,12 @@ impl In<u64> {
     }
 }
 
+/// Checks a property whose value is a `cl_bool`, and says that it is known.
+pub fn check_boolean(name: u64, value: u64) -> Result<bool> {
+    ensure!(value <= 1, CL_INVALID_PROPERTY, "the property {name:#x} is {value}, not CL_TRUE or CL_FALSE");
+    Ok(true)
+}
+
 impl In<c_char> {
     pub fn bytes<'call>(self) -> Option<&'call [u8]> {
         // SAFETY: see the module's comment.

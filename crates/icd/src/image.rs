@@ -171,8 +171,8 @@ pub extern "C" fn clGetImageInfo(
         Ok(match name {
             CL_IMAGE_FORMAT => uints(format.codes()),
             CL_IMAGE_ELEMENT_SIZE => size(format.pixel_bytes()),
-            CL_IMAGE_ROW_PITCH => size(image.pitches(0).row),
-            CL_IMAGE_SLICE_PITCH => size_if(ty.has_slices(), image.pitches(0).slice),
+            CL_IMAGE_ROW_PITCH => size(image.stated_pitches.row),
+            CL_IMAGE_SLICE_PITCH => size_if(ty.has_slices(), image.stated_pitches.slice),
             CL_IMAGE_WIDTH => size(width),
             CL_IMAGE_HEIGHT => size_if(ty.dims > 1, height),
             CL_IMAGE_DEPTH => size_if(ty.dims > 2, depth),

@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use opencl_sys::*;
 use weft_ir::{Access, ParamKind, Qualifiers, Space};
 use weft_runtime::kernel::ArgValue;
+use weft_runtime::program::Origin;
 use weft_runtime::{Kernel, LogicalDevice, Program, Result, ensure, error};
 
 use crate::entry::{call, create, give_all, reference_counting};
@@ -83,7 +84,10 @@ pub extern "C" fn clGetKernelInfo(
             CL_KERNEL_REFERENCE_COUNT => references(kernel),
             CL_KERNEL_CONTEXT => object(&kernel.program.context),
             CL_KERNEL_PROGRAM => object(&kernel.program),
-            CL_KERNEL_ATTRIBUTES => text(&kernel.signature().attributes.text),
+            CL_KERNEL_ATTRIBUTES => match kernel.program.origin {
+                Origin::Source(_) | Origin::Link => text(&kernel.signature().attributes.text),
+                Origin::SpirV(..) | Origin::Binaries(_) => text(""),
+            },
             _ => return Err(unknown(name)),
         })
     })
@@ -143,11 +147,11 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
     size_out: Out<usize>,
 ) -> cl_int {
     Reply(room, value, size_out).query(kernel, |kernel| {
-        let info = kernel.on_device(device.optional()?)?.info();
+        let (attributes, info) = kernel.on_device(device.optional()?)?;
         Ok(match name {
             CL_KERNEL_WORK_GROUP_SIZE => ulong(info.max_group_size),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
-                ulongs(kernel.signature().attributes.required_group_size.unwrap_or_default().map(u64::from))
+                ulongs(attributes.required_group_size.unwrap_or_default().map(u64::from))
             }
             CL_KERNEL_LOCAL_MEM_SIZE => {
                 ulong(info.local_memory.saturating_add(kernel.local_argument_bytes(&kernel.args())))
@@ -170,7 +174,8 @@ pub extern "C" fn clGetKernelSubGroupInfo(
     size_out: Out<usize>,
 ) -> cl_int {
     Reply(room, value, size_out).query(kernel, |kernel| {
-        let info = kernel.on_device(device.optional()?)?.info();
+        let (attributes, info) = kernel.on_device(device.optional()?)?;
+        let required = attributes.required_sub_groups.map(u64::from);
         let (width, word) = (u64::from(info.sub_group_size), size_of::<usize>());
         let product = |most_words: usize| {
             let fits = input_size.is_multiple_of(word) && (1..=most_words).contains(&(input_size / word));
@@ -183,17 +188,18 @@ pub extern "C" fn clGetKernelSubGroupInfo(
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => ulong(product(3)?.div_ceil(width)),
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
                 let count = product(1)?;
-                let local = match kernel.signature().attributes.required_group_size {
+                let local = match attributes.required_group_size {
                     Some(required) => required.map(u64::from),
                     None => [count.saturating_mul(width), 1, 1],
                 };
                 let items: u64 = local.iter().product();
-                let possible = count > 0 && items <= info.max_group_size && items.div_ceil(width) == count;
+                let allowed = count > 0 && required.is_none_or(|required| required == count);
+                let possible = allowed && items <= info.max_group_size && items.div_ceil(width) == count;
                 let dims = if value.is_null() { 3 } else { (room / word).clamp(1, 3) };
                 ulongs(if possible { local } else { [0; 3] }.into_iter().take(dims))
             }
-            CL_KERNEL_MAX_NUM_SUB_GROUPS => ulong(info.max_group_size.div_ceil(width)),
-            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => size(0),
+            CL_KERNEL_MAX_NUM_SUB_GROUPS => ulong(required.unwrap_or(info.max_group_size.div_ceil(width))),
+            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => ulong(required.unwrap_or(0)),
             _ => return Err(unknown(name)),
         })
     })

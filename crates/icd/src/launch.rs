@@ -94,12 +94,12 @@ pub extern "C" fn clEnqueueNativeKernel(
         for (&buffer, place) in
             buffers.list(buffer_count, "mem_list")?.iter().zip(places.list(buffer_count, "args_mem_loc")?)
         {
-            let buffer = owned(queue, buffer)?;
-            buffer.ensure_buffer()?;
+            let buffer = (buffer.0 != 0).then(|| owned(queue, buffer)).transpose()?;
+            buffer.iter().try_for_each(|buffer| buffer.ensure_buffer())?;
             let slot = block.get_mut(place.wrapping_sub(args.address())..).and_then(|rest| rest.first_chunk_mut());
             let outside = || error!(CL_INVALID_VALUE, "one of args_mem_loc does not point into args");
-            *slot.ok_or_else(outside)? = buffer.extent().start.to_ne_bytes();
-            held.push(buffer);
+            *slot.ok_or_else(outside)? = buffer.as_ref().map_or(0, |buffer| buffer.extent().start).to_ne_bytes();
+            held.extend(buffer);
         }
         Ok(Call(move || {
             let _held = &held;

@@ -4,7 +4,8 @@ use std::ffi::c_char;
 use std::sync::Arc;
 
 use opencl_sys::*;
-use weft_runtime::program::{Binary, BinaryType, Build, Origin, named_kernels};
+use weft_runtime::context::report;
+use weft_runtime::program::{Binary, BinaryType, Build, Job, Origin, named_kernels};
 use weft_runtime::{Context, LogicalDevice, Program, Result, ensure, error, fail};
 
 use crate::entry::{call, create, reference_counting};
@@ -39,12 +40,9 @@ pub extern "C" fn clCreateProgramWithSource(
                 0 => string.bytes(),
                 length => string.cast().slice(length),
             };
-            let mut piece = piece.ok_or_else(|| error!(CL_INVALID_VALUE, "string {index} is null"))?;
+            let piece = piece.ok_or_else(|| error!(CL_INVALID_VALUE, "string {index} is null"))?;
             // Lengths often count the terminator.
-            while let [text @ .., 0] = piece {
-                piece = text;
-            }
-            source.extend_from_slice(piece);
+            piece.split(|&byte| byte == 0).for_each(|text| source.extend_from_slice(text));
         }
         Ok(Program::new(context.clone(), context.devices.clone(), Origin::Source(source)))
     })
@@ -119,25 +117,29 @@ pub extern "C" fn clSetProgramSpecializationConstant(
     call(program, |program| program.set_constant(id, value.slice(size).unwrap_or_default()))
 }
 
-/// Runs `step` for the indices of the listed devices, or of all. Builds take milliseconds, so one with a callback is
-/// over before its call returns too.
+/// Waits for `job`, unless there is a callback to tell of its end.
+fn conclude(program: &Arc<Program>, job: Job, callback: Callback, data: UserData) -> Result {
+    let Some(callback) = callback else { return job.wait() };
+    let program = program.clone();
+    job.then(move |result| {
+        if let Err(error) = result {
+            report(Some(&program.context), "a build failed", &error);
+        }
+        callback(Handle::of(&program), data);
+    });
+    Ok(())
+}
+
+/// Begins `step` for the indices of the listed devices, or of all.
 fn build_step(
     program: &Arc<Program>,
     (count, devices): (cl_uint, Devices),
     (callback, data): (Callback, UserData),
-    step: impl FnOnce(&[usize]) -> Result,
+    step: impl FnOnce(Vec<usize>) -> Result<Job>,
 ) -> Result {
     let indices = program.device_indices(&objects::<_, Vec<_>>(devices.list(count, "device_list")?)?)?;
     data.check(callback)?;
-    let result = step(&indices);
-    let began = result
-        .as_ref()
-        .err()
-        .is_none_or(|error| matches!(error.code(), CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE));
-    if let Some(callback) = callback.filter(|_| began) {
-        callback(Handle::of(program), data);
-    }
-    result
+    conclude(program, step(indices)?, callback, data)
 }
 
 pub extern "C" fn clBuildProgram(
@@ -175,9 +177,12 @@ pub extern "C" fn clCompileProgram(
             };
             Ok((name.into_owned(), text.clone()))
         };
-        let (headers, names) =
-            (headers.list(header_count, "input_headers")?, names.list(header_count, "header_include_names")?);
-        let headers = headers.iter().zip(names).map(header).collect::<Result<_>>()?;
+        let headers = if matches!(program.origin, Origin::SpirV(..)) {
+            Vec::new()
+        } else {
+            let names = names.list(header_count, "header_include_names")?;
+            headers.list(header_count, "input_headers")?.iter().zip(names).map(header).collect::<Result<_>>()?
+        };
         let options = options.text().unwrap_or_default();
         build_step(program, (count, devices), (callback, data), |indices| program.compile(indices, &options, headers))
     })
@@ -200,12 +205,9 @@ pub extern "C" fn clLinkProgram(
         let inputs: Vec<_> = objects(inputs.non_empty(input_count, "input_programs")?)?;
         inputs.iter().try_for_each(|input| context.ensure_owns(&**input))?;
         data.check(callback)?;
-        let (program, result) = Program::link(context.clone(), devices, &options.text().unwrap_or_default(), &inputs)?;
-        handle = Handle::retained(program);
-        if let Some(callback) = callback {
-            callback(handle, data);
-        }
-        result
+        let (program, job) = Program::link(context.clone(), devices, &options.text().unwrap_or_default(), &inputs)?;
+        handle = Handle::retained(program.clone());
+        conclude(&program, job, callback, data)
     }));
     handle
 }
@@ -266,7 +268,10 @@ pub extern "C" fn clGetProgramBuildInfo(
     size_out: Out<usize>,
 ) -> cl_int {
     Reply(room, value, size_out).query(program, |program| {
-        let build = program.build_for(device.get()?)?;
+        let build = match name {
+            CL_PROGRAM_BUILD_STATUS | CL_PROGRAM_BUILD_OPTIONS => program.current_build(device.get()?)?,
+            _ => program.finished_build(device.get()?)?,
+        };
         let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built successfully");
         Ok(match name {
             CL_PROGRAM_BUILD_STATUS => int(build.status),

@@ -1,5 +1,7 @@
 //! What the host sees of a kernel.
 
+use std::collections::BTreeMap;
+
 use bitflags::bitflags;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
@@ -19,6 +21,10 @@ pub struct Kernel {
 pub struct KernelAttributes {
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
+    /// How many sub-groups a work-group must have.
+    pub required_sub_groups: Option<u32>,
+    /// By a pointer parameter's index, the offset of the last byte that its memory may have.
+    pub max_byte_offsets: BTreeMap<usize, u64>,
     /// The global size need not be a multiple of the group size.
     pub non_uniform_groups: bool,
     /// The attributes as `CL_KERNEL_ATTRIBUTES` reports them.

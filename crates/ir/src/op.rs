@@ -325,5 +325,7 @@ names! {
         Printf,
         /// \[request, words\] A call to the on-device queue, which the device and the built-in library define.
         DeviceQueue,
+        /// \[\] The device's timer, in nanoseconds.
+        Clock,
     }
 }

@@ -168,6 +168,10 @@ impl CommandBuffer {
     /// Changes all of these launches of the buffer, or none.
     pub fn update(&self, changes: Vec<(Arc<RecordedLaunch>, Dispatch)>) -> Result {
         let mut commands = changes.iter().map(|(launch, to)| launch.command(to)).collect::<Result<Vec<_>>>()?;
+        for (launch, to) in &changes {
+            let same = lock(&launch.dispatch).range.has_partial_groups() == to.range.has_partial_groups();
+            ensure!(same, CL_INVALID_OPERATION, "an update cannot change whether the local size divides the global");
+        }
         let mut state = lock(&self.state);
         for ((launch, dispatch), command) in changes.into_iter().zip(&mut commands) {
             // The old command is dropped after the lock, since that may run destructor callbacks.
@@ -192,6 +196,10 @@ impl Command for Replay {
     /// Enqueued one by one, short commands would all run on the calling thread too.
     fn is_short(&self, queue: &Queue) -> bool {
         self.0.iter().all(|command| command.is_short(queue))
+    }
+
+    fn prepare(&self, queue: &Queue) -> Result {
+        self.0.iter().try_for_each(|command| command.prepare(queue))
     }
 
     fn run(&self, queue: &Queue) -> Result {

@@ -283,7 +283,6 @@ fn notify(callbacks: Vec<Callback>, status: i32) {
 impl Drop for Event {
     fn drop(&mut self) {
         if !self.has_ended() {
-            lock(&self.state).callbacks.clear();
             self.end(DEPENDENCY_FAILED).into_iter().for_each(executor::submit);
         }
     }

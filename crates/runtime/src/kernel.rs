@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use opencl_sys::*;
-use weft_ir::{Access, KernelParam, Module, ParamKind, Qualifiers, Space};
+use weft_ir::{Access, KernelAttributes, KernelParam, Module, ParamKind, Qualifiers, Space};
 
-use crate::device::{Arg, DeviceKernel, Extent};
+use crate::device::{Arg, Extent, KernelInfo};
 use crate::handle::{self, Identity, object};
 use crate::memory::MemoryKind;
 use crate::process::lock;
@@ -18,8 +18,8 @@ pub struct Kernel {
     pub program: Arc<Program>,
     module: Arc<Module>,
     index: usize,
-    /// One for each device of the context.
-    executables: Vec<Option<Arc<Executable>>>,
+    /// For each device of the context, its executable and the kernel's index there.
+    executables: Vec<Option<(Arc<Executable>, usize)>>,
     args: Mutex<Vec<ArgValue>>,
     _attachment: Arc<()>,
 }
@@ -81,18 +81,26 @@ impl Kernel {
         Self::new(program, module, index)
     }
 
+    /// Leaves out those that differ between devices.
     pub fn all(program: &Arc<Program>) -> Result<Vec<Arc<Self>>> {
         let module = program.module()?;
-        named_kernels(&module).map(|(index, _)| Self::new(program, module.clone(), index)).collect()
+        Ok(named_kernels(&module).filter_map(|(index, _)| Self::new(program, module.clone(), index).ok()).collect())
     }
 
     fn new(program: &Arc<Program>, module: Arc<Module>, index: usize) -> Result<Arc<Self>> {
         let kernel = &module.kernels[index];
-        let executables: Vec<_> = program.context.devices.iter().map(|device| program.executable(device)).collect();
-        for other in executables.iter().flatten().map(|executable| executable.module.kernels.get(index)) {
-            let alike = other.is_some_and(|other| (&other.name, &other.params) == (&kernel.name, &kernel.params));
-            ensure!(alike, CL_INVALID_KERNEL_DEFINITION, "`{}` differs between the program's devices", kernel.name);
-        }
+        let locate = |executable: Arc<Executable>| {
+            let others = &executable.module.kernels;
+            let is_same = |&at: &usize| others.get(at).is_some_and(|other| other.name == kernel.name);
+            let found = std::iter::once(index).chain(0..others.len()).find(is_same);
+            let Some(at) = found.filter(|&at| others[at].params == kernel.params) else {
+                fail!(CL_INVALID_KERNEL_DEFINITION, "`{}` differs between the program's devices", kernel.name);
+            };
+            Ok((executable, at))
+        };
+        let devices = program.context.devices.iter();
+        let executables =
+            devices.map(|device| program.executable(device).map(locate).transpose()).collect::<Result<_>>()?;
         let args = Mutex::new(vec![ArgValue::Unset; kernel.params.len()]);
         let (program, _attachment) = (program.clone(), program.attachment.clone());
         Ok(Arc::new(Self { identity: Identity::default(), program, module, index, executables, args, _attachment }))
@@ -127,20 +135,21 @@ impl Kernel {
 
     /// The executable for the device with this index in the context, and the kernel's index in it.
     pub(crate) fn executable(&self, device_index: usize) -> Result<(&Arc<Executable>, usize)> {
-        let Some(executable) = &self.executables[device_index] else {
+        let Some((executable, index)) = &self.executables[device_index] else {
             fail!(CL_INVALID_PROGRAM_EXECUTABLE, "`{}` has not been built for the device", self.signature().name);
         };
-        Ok((executable, self.index))
+        Ok((executable, *index))
     }
 
-    /// The kernel on `device`, which may be left out if the program has only one.
-    pub fn on_device(&self, device: Option<Arc<LogicalDevice>>) -> Result<&dyn DeviceKernel> {
+    /// What the kernel is like on `device`, which may be left out if the program has only one.
+    pub fn on_device(&self, device: Option<Arc<LogicalDevice>>) -> Result<(&KernelAttributes, KernelInfo)> {
         let device = match (&device, &self.program.devices[..]) {
             (Some(device), _) | (None, [device]) => device,
             _ => fail!(CL_INVALID_DEVICE, "the device is null, but the kernel's program has several"),
         };
         let found = self.executable(self.program.context.device_index(device)?);
-        found.map_err(|error| error.with_code(CL_INVALID_DEVICE))?.0.kernel(self.index)
+        let (executable, index) = found.map_err(|error| error.with_code(CL_INVALID_DEVICE))?;
+        Ok((&executable.module.kernels[index].attributes, executable.kernel(index)?.info()))
     }
 
     /// The sum of the sizes given for `local` arguments.
@@ -156,15 +165,17 @@ impl Kernel {
         &self,
         index: usize,
         size: usize,
-        read: impl FnOnce(usize) -> Option<&'a [u8]>,
+        read: impl Fn(usize) -> Option<&'a [u8]>,
     ) -> Result<ArgValue> {
         let (param @ &KernelParam { kind, .. }, subject) = (self.param(index)?, self.subject(index));
+        let is_null = read(0).is_none();
         let wanted = match kind {
             ParamKind::Pointer(Space::Local) => {
-                ensure!(read(0).is_none(), CL_INVALID_ARG_VALUE, "{subject}, which takes a size and a null value");
-
+                ensure!(is_null, CL_INVALID_ARG_VALUE, "{subject}, which takes a size and a null value");
+                self.check_size(index, size).map_err(|cause| error!(cause.code(), "{subject}, but {cause}"))?;
                 return Ok(ArgValue::word(size as u64));
             }
+            ParamKind::Pointer(_) if is_null => return Ok(ArgValue::word(0)),
             ParamKind::Scalar(ty) => ty.bytes() as usize,
             ParamKind::Bytes { size, .. } => size as usize,
             _ => size_of::<usize>(),
@@ -179,7 +190,9 @@ impl Kernel {
             ParamKind::Pointer(_) if handle() == 0 => return Ok(ArgValue::word(0)),
             ParamKind::Sampler => self.sampler_value(handle()),
             ParamKind::Queue => self.queue_value(handle()),
-            ParamKind::Pointer(_) | ParamKind::Image(..) | ParamKind::Pipe(_) => self.memory_value(param, handle()),
+            ParamKind::Pointer(_) | ParamKind::Image(..) | ParamKind::Pipe(_) => {
+                self.memory_value(index, param, handle())
+            }
         };
         object.map_err(|cause| error!(cause.code(), "{subject}, but {cause}"))
     }
@@ -197,9 +210,17 @@ impl Kernel {
         Ok(ArgValue::word(handle as u64))
     }
 
-    fn memory_value(&self, param: &KernelParam, handle: usize) -> Result<ArgValue> {
+    fn check_size(&self, index: usize, size: usize) -> Result {
+        let limit = self.signature().attributes.max_byte_offsets.get(&index).copied().unwrap_or(u64::MAX);
+        let fits = (size as u64).saturating_sub(1) <= limit;
+        ensure!(fits, CL_MAX_SIZE_RESTRICTION_EXCEEDED, "{size} bytes reach past its MaxByteOffset of {limit}");
+        Ok(())
+    }
+
+    fn memory_value(&self, index: usize, param: &KernelParam, handle: usize) -> Result<ArgValue> {
         let memory = handle::lookup::<Memory>(handle)?;
         self.program.context.ensure_owns(&*memory)?;
+        self.check_size(index, memory.size)?;
         match (param.kind, &memory.kind) {
             (ParamKind::Pointer(Space::Global), MemoryKind::Buffer)
                 if !param.qualifiers.contains(Qualifiers::CONST) =>

@@ -26,6 +26,11 @@ impl RangeRequest {
         self.global.contains(&0)
     }
 
+    /// Whether the request makes the last groups smaller.
+    pub fn has_partial_groups(&self) -> bool {
+        self.local.is_some_and(|local| (0..3).any(|dim| !self.global[dim].is_multiple_of(local[dim])))
+    }
+
     /// Checks the request, and settles the group size.
     fn resolve(&self, kernel: &weft_ir::Kernel, code: &dyn DeviceKernel, device_limit: u64) -> Result<NdRange> {
         let Self { dims, offset, global, local } = *self;
@@ -36,7 +41,8 @@ impl RangeRequest {
         let items = global.into_iter().try_fold(1u64, u64::checked_mul);
         ensure!(items.is_some(), CL_INVALID_GLOBAL_WORK_SIZE, "the global size {:?} overflows", show(global));
         let required = kernel.attributes.required_group_size.map(|size| size.map(u64::from));
-        let Some(local) = local.or(required) else {
+        let (sub_groups, width) = (kernel.attributes.required_sub_groups, u64::from(code.info().sub_group_size));
+        let Some(local) = local.or(required).or(sub_groups.map(|count| [u64::from(count) * width, 1, 1])) else {
             let local = if self.is_empty() { [1; 3] } else { code.choose_local_size(dims, global) };
             return Ok(NdRange { dims, offset, global, local });
         };
@@ -46,6 +52,10 @@ impl RangeRequest {
         }
         let (size, limit) = (local.into_iter().fold(1, u64::saturating_mul), code.info().max_group_size);
         ensure!(size > 0, invalid, "the local size {:?} has no work-items", show(local));
+        if let Some(count) = sub_groups {
+            let matches = size.div_ceil(width) == count.into();
+            ensure!(matches, invalid, "`{name}` requires {count} sub-groups of {width} work-items, not {size} items");
+        }
         let too_large = if local.iter().any(|&side| side > device_limit) { CL_INVALID_WORK_ITEM_SIZE } else { invalid };
         ensure!(
             size <= limit,
@@ -82,7 +92,7 @@ impl KernelLaunch {
         queue.context.ensure_owns(kernel)?;
         let (executable, index) = kernel.executable(queue.device_index)?;
         let limit = queue.backend().info().max_group_size;
-        let range = request.resolve(kernel.signature(), executable.kernel(index)?, limit)?;
+        let range = request.resolve(&executable.module.kernels[index], executable.kernel(index)?, limit)?;
         let (args, memory, bytes) = Default::default();
         Ok(Self { executable: executable.clone(), index, range, args, memory, bytes })
     }

@@ -68,9 +68,13 @@ impl LogicalDevice {
         self.backend.info()
     }
 
-    /// Whether this is `whole`, or was divided from it in any number of steps.
-    pub fn is_within(&self, whole: &Self) -> bool {
-        std::ptr::eq(self, whole) || self.origin.as_ref().is_some_and(|(parent, _)| parent.is_within(whole))
+    /// This device, and then those that it was divided from, up to the root.
+    pub fn lineage(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Self>> {
+        std::iter::successors(Some(self), |device| device.origin.as_ref().map(|(parent, _)| parent))
+    }
+
+    pub fn is_within(self: &Arc<Self>, whole: &Arc<Self>) -> bool {
+        self.lineage().any(|device| Arc::ptr_eq(device, whole))
     }
 
     /// The domains along which the device falls into several parts, widest first.

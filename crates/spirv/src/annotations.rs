@@ -44,7 +44,7 @@ impl<'w> Annotations<'w> {
             Op::String => _ = self.strings.insert(i.word()?, i.string()?),
             Op::EntryPoint => self.entry_points.push(*i),
             Op::ExecutionMode | Op::ExecutionModeId => add(self.modes.entry(i.word()?).or_default(), &[*i])?,
-            Op::Decorate => {
+            Op::Decorate | Op::DecorateId => {
                 let target = i.word()?;
                 if i.operands.first() != Some(&(Decoration::UserSemantic as u32)) {
                     add(self.decorations.entry(target).or_default(), &[*i])?;

@@ -1,19 +1,12 @@
 //! Entry points, and what the host learns about them.
 
 use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute as Attribute, Op};
-use weft_ir::{self as ir, Kernel, KernelAttributes, KernelParam, ParamKind, Qualifiers, Space};
+use weft_ir::{Kernel, KernelAttributes, KernelParam, ParamKind, Qualifiers, Space};
 
 use crate::binary::{Id, Instruction};
 use crate::types::{Kind, Ty, Type};
 use crate::unit::Unit;
 use crate::{Result, body, ensure, error};
-
-/// The name of the type in a `VecTypeHint` mode.
-fn hinted_type(word: u32) -> Option<String> {
-    use ir::Type as T;
-    let lane = *[T::I8, T::I16, T::I32, T::I64, T::F16, T::F32, T::F64].get(word as usize & 0xFFFF)?;
-    Type::lanes_of(lane, (word >> 16).clamp(1, 16) as u8).c_name(true)
-}
 
 impl Unit<'_> {
     pub fn kernel(&mut self, i: &mut Instruction) -> Result<()> {
@@ -31,7 +24,10 @@ impl Unit<'_> {
             let entry = body::entry_with_bytes(self, &name, function, &declared, &params)?;
             function = self.module.functions.push(entry);
         }
-        let attributes = self.attributes(id)?;
+        let mut attributes = self.attributes(id)?;
+        for (index, &(id, _)) in declared.iter().enumerate() {
+            attributes.max_byte_offsets.extend(self.max_byte_offset(id)?.map(|offset| (index, offset)));
+        }
         self.module.kernels.push(Kernel { name, function, params, attributes });
         Ok(())
     }
@@ -67,10 +63,16 @@ impl Unit<'_> {
         Ok(KernelParam { name: annotations.names.get(&id).cloned().unwrap_or_default(), type_name, qualifiers, kind })
     }
 
+    fn max_byte_offset(&self, id: Id) -> Result<Option<u64>> {
+        match self.annotations.number(id, Decoration::MaxByteOffsetId) {
+            Some(constant) => self.number(constant).map(Some),
+            None => Ok(self.annotations.number(id, Decoration::MaxByteOffset).map(u64::from)),
+        }
+    }
+
     fn attributes(&self, id: Id) -> Result<KernelAttributes> {
         let mut attributes =
             KernelAttributes { non_uniform_groups: !self.options.uniform_work_group_size, ..Default::default() };
-        let mut texts = Vec::new();
         for mut i in self.annotations.modes.get(&id).into_iter().flatten().copied() {
             let mode = i.choice(ExecutionMode::from_u32)?;
             let mut number = || match i.op {
@@ -79,23 +81,19 @@ impl Unit<'_> {
             };
             match mode {
                 ExecutionMode::LocalSize | ExecutionMode::LocalSizeId => {
-                    let size @ [x, y, z] = [number()?, number()?, number()?];
-                    attributes.required_group_size = Some(size);
-                    texts.push(format!("reqd_work_group_size({x},{y},{z})"));
-                }
-                ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId => {
-                    texts.push(format!("work_group_size_hint({},{},{})", number()?, number()?, number()?))
-                }
-                ExecutionMode::VecTypeHint => {
-                    texts.extend(hinted_type(number()?).map(|ty| format!("vec_type_hint({ty})")))
+                    attributes.required_group_size = Some([number()?, number()?, number()?]);
                 }
                 ExecutionMode::SubgroupSize => attributes.required_sub_group_size = Some(number()?),
+                ExecutionMode::SubgroupsPerWorkgroup | ExecutionMode::SubgroupsPerWorkgroupId => {
+                    attributes.required_sub_groups = Some(number()?);
+                }
+                ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId | ExecutionMode::VecTypeHint => {}
                 // No product and sum are ever contracted.
                 ExecutionMode::ContractionOff => {}
                 _ => return Err(error!("the execution mode {mode:?} is not supported")),
             }
         }
-        Ok(KernelAttributes { text: texts.join(" "), ..attributes })
+        Ok(attributes)
     }
 }
 

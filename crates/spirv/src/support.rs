@@ -33,6 +33,7 @@ const TABLE: &[Row] = &[
     (Some(cl_khr_int64_base_atomics), &[], &[C::Int64Atomics]),
     (Some(cl_khr_integer_dot_product), &["SPV_KHR_integer_dot_product"], &[C::DotProduct]),
     (Some(cl_khr_integer_dot_product), &[], &[C::DotProductInput4x8Bit, C::DotProductInput4x8BitPacked]),
+    (Some(cl_khr_kernel_clock), &["SPV_KHR_shader_clock"], &[C::ShaderClockKHR]),
     (Some(cl_khr_mipmap_image_writes), &[], &[C::ImageMipmap]),
     (Some(cl_khr_spirv_linkonce_odr), &["SPV_KHR_linkonce_odr"], &[]),
     (Some(cl_khr_spirv_no_integer_wrap_decoration), &["SPV_KHR_no_integer_wrap_decoration"], &[]),

@@ -149,9 +149,9 @@ impl<'a> Unit<'a> {
             | SpecConstantOp
             | Variable => self.define_constant(i)?,
             // These are among the annotations, or are debug information.
-            EntryPoint | ExecutionMode | ExecutionModeId | Name | String | Decorate | DecorationGroup
+            EntryPoint | ExecutionMode | ExecutionModeId | Name | String | Decorate | DecorateId | DecorationGroup
             | GroupDecorate => {}
-            MemberName | MemberDecorate | GroupMemberDecorate | DecorateId | DecorateString | MemberDecorateString => {}
+            MemberName | MemberDecorate | GroupMemberDecorate | DecorateString | MemberDecorateString => {}
             Nop | Source | SourceContinued | SourceExtension | ModuleProcessed | Line | NoLine | ExtInst => {}
             _ => ensure!(self.define_type(i)?, "it is not supported outside a function"),
         }

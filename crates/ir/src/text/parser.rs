@@ -126,6 +126,10 @@ fn kernel(line: &mut Line, rest: &mut &[Line], symbols: &Symbols, module: &Modul
         attributes.required_group_size = Some([line.number()?, line.number()?, line.number()?]);
     }
     attributes.required_sub_group_size = line.eat("subgroup").then(|| line.number()).transpose()?;
+    attributes.required_sub_groups = line.eat("subgroups").then(|| line.number()).transpose()?;
+    while line.eat("maxoffset") {
+        attributes.max_byte_offsets.insert(line.number()?, line.number()?);
+    }
     attributes.non_uniform_groups = line.eat("nonuniform");
     if line.eat("attributes") {
         attributes.text = line.string()?;

@@ -202,6 +202,10 @@ fn kernel(f: &mut Formatter, kernel: &Kernel, symbols: &Symbols) -> fmt::Result 
     if let Some(size) = attributes.required_sub_group_size {
         write!(f, " subgroup {size}")?;
     }
+    if let Some(count) = attributes.required_sub_groups {
+        write!(f, " subgroups {count}")?;
+    }
+    attributes.max_byte_offsets.iter().try_for_each(|(index, offset)| write!(f, " maxoffset {index} {offset}"))?;
     if attributes.non_uniform_groups {
         write!(f, " nonuniform")?;
     }

@@ -126,7 +126,8 @@ fn kernel(module: &Module, kernel: &Kernel) -> Check {
     let agree = kernel.params.iter().map(|param| param.kind.ty()).eq(function.param_types());
     ensure!(agree, "the kernel's parameters are not those of its function");
     let attributes = &kernel.attributes;
-    let mut sizes = attributes.required_group_size.iter().flatten().chain(&attributes.required_sub_group_size);
+    let of_sub_groups = attributes.required_sub_group_size.iter().chain(&attributes.required_sub_groups);
+    let mut sizes = attributes.required_group_size.iter().flatten().chain(of_sub_groups);
     ensure!(sizes.all(|&size| size != 0), "a required size is zero");
     Ok(())
 }

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::{Check, ensure};
-use crate::{AtomicOp, BinaryOp, CastOp, Function, Inst, Memory, Module, Op, Query, Scalar, Space, Type, UnaryOp};
+use crate::{
+    AtomicOp, BinaryOp, CastOp, Function, Inst, Memory, Module, Op, Query, Scalar, Service, Space, Type, UnaryOp,
+};
 
 /// Whether a value can have this type.
 pub fn is_value(ty: Type) -> bool {
@@ -85,7 +87,7 @@ fn fits(function: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Atomic(op, _), [pointer, operands @ ..]) => is_address(*pointer) && is_atomic(op, ty, operands),
         (Op::Prefetch, &[pointer]) => ty.is_void() && is_address(pointer),
         (Op::Fence(_) | Op::Barrier(_), []) | (Op::Call(_), _) => ty.is_void(),
-        (Op::Service(_), [_, _] | [_, _, _]) => {
+        (Op::Service(Service::Clock), [] | [_]) | (Op::Service(_), [_, _] | [_, _, _]) => {
             ty == Type::I64 && args.iter().all(|&arg| arg == Type::I64 || is_address(arg))
         }
 

@@ -73,12 +73,13 @@ impl MemoryFlags {
         let inherited = [KERNEL_ACCESS, HOST_ACCESS, HOST_POINTER, CL_MEM_IMMUTABLE_EXT];
         let inherited = inherited.into_iter().filter(|&set| !self.any(set)).fold(0, |all, set| all | set);
         let flags = Self(self.0 | parent.0 & inherited);
-        let writes = !flags.any(CL_MEM_READ_ONLY) && self.any(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY);
+        let writes = self.any(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY);
         for (allowed, parent_allows, what) in [
             (flags.kernel_may_read(), parent.kernel_may_read(), "kernels read"),
             (writes, parent.kernel_may_write(), "kernels write"),
             (flags.host_may_read(), parent.host_may_read(), "the host read"),
             (flags.host_may_write(), parent.host_may_write(), "the host write"),
+            (self.any(CL_MEM_HOST_WRITE_ONLY), !parent.any(CL_MEM_IMMUTABLE_EXT), "the host write"),
         ] {
             ensure!(parent_allows || !allowed, code, "flags lets {what}, which the parent's flags forbid");
         }

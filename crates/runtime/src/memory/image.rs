@@ -8,7 +8,7 @@ use weft_ir::ImageKind;
 use weft_ir::image::Descriptor;
 
 use super::format::Format;
-use super::{Backing, Memory, MemoryKind, MemoryRequest, View};
+use super::{Backing, Memory, MemoryFlags, MemoryKind, MemoryRequest, View};
 use crate::capabilities::{IMAGE_2D_SIDE, IMAGE_3D_SIDE, IMAGE_BUFFER_PIXELS, IMAGE_LAYERS};
 use crate::{Result, ensure, error};
 
@@ -172,6 +172,8 @@ pub struct Image {
     pub shape: ImageShape,
     /// What a kernel is given.
     pub levels: Vec<Descriptor>,
+    /// As the application gave them or left them to be worked out. A copy of its memory has no gaps all the same.
+    pub stated_pitches: Pitches,
 }
 
 impl Image {
@@ -200,7 +202,7 @@ impl MemoryRequest {
         let (levels, size) =
             shape.lay_out(if self.flags.any(CL_MEM_USE_HOST_PTR) { host_pitches } else { Pitches::default() });
         let (backing, host) = (self.back(size, CL_MEM_OBJECT_ALLOCATION_FAILURE)?, self.host);
-        let image = self.finish_image(shape, levels, size, backing);
+        let image = self.finish_image(shape, host_pitches, levels, size, backing);
         if let Some(host) = host {
             let whole = image.pixels([0; 3], shape.ty.axes(shape.size), 0)?;
             // SAFETY: the caller vouches for it.
@@ -213,6 +215,9 @@ impl MemoryRequest {
     /// An image that shares the memory of a buffer, or of an image with another channel order.
     pub fn image_of(mut self, parent: Arc<Memory>, shape: ImageShape, given: Pitches) -> Result<Arc<Memory>> {
         let (code, format_code) = (CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+        let is_immutable = |flags: MemoryFlags| flags.any(CL_MEM_IMMUTABLE_EXT);
+        let stated = is_immutable(self.flags) || !is_immutable(parent.flags);
+        ensure!(stated, CL_INVALID_VALUE, "an image made from an immutable object needs CL_MEM_IMMUTABLE_EXT");
         self.flags = self.flags.within(parent.flags)?;
         ensure!(self.host.is_none(), CL_INVALID_HOST_PTR, "an image made from another object cannot have a host_ptr");
         shape.check()?;
@@ -220,8 +225,10 @@ impl MemoryRequest {
         let pitches = match &parent.kind {
             MemoryKind::Buffer => shape.checked_pitches(given, format_code)?,
             MemoryKind::Image(other) => {
-                let alike = (shape.ty.code, shape.size) == (other.shape.ty.code, other.shape.size);
-                ensure!(alike, code, "an image made from another must have its type and size");
+                let flat = [shape.ty.code, other.shape.ty.code] == [CL_MEM_OBJECT_IMAGE2D; 2];
+                ensure!(flat, code, "only a 2D image can be made from an image, and only from a 2D one");
+                let alike = shape.size == other.shape.size && [0, other.stated_pitches.row].contains(&given.row);
+                ensure!(alike, code, "an image made from another must have its size and row pitch");
                 let viewable = shape.format.can_view(other.shape.format);
                 ensure!(viewable, format_code, "the format cannot view the pixels of the image that it is made from");
                 other.pitches(0)
@@ -236,25 +243,26 @@ impl MemoryRequest {
         );
         let room = parent.size;
         ensure!(size <= room, CL_INVALID_IMAGE_SIZE, "the image takes {size} bytes, but its buffer has {room}");
-        Ok(self.finish_image(shape, levels, size, (parent.address, Backing::Parent(parent))))
+        Ok(self.finish_image(shape, pitches, levels, size, (parent.address, Backing::Parent(parent))))
     }
 
     fn finish_image(
         self,
         shape: ImageShape,
+        stated_pitches: Pitches,
         mut levels: Vec<Descriptor>,
         size: usize,
         at: (usize, Backing),
     ) -> Arc<Memory> {
         levels.iter_mut().for_each(|level| level.pixels += at.0 as u64);
-        self.finish(MemoryKind::Image(Image { shape, levels }), size, at)
+        self.finish(MemoryKind::Image(Image { shape, levels, stated_pitches }), size, at)
     }
 }
 
 impl Memory {
     /// A region of one level of an image, with `origin` and `region` in the API's order.
     pub fn pixels(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3], level: usize) -> Result<View> {
-        let image @ Image { shape, levels } = self.image()?;
+        let image @ Image { shape, levels, .. } = self.image()?;
         ensure!(level < levels.len(), CL_INVALID_MIP_LEVEL, "an image of {} levels has no level {level}", levels.len());
         let Descriptor { pixels, width, height, depth, .. } = levels[level];
         let size = shape.ty.axes([width, height, depth].map(|side| side as usize));

@@ -156,11 +156,13 @@ impl Memory {
 
     /// The application's memory that the object uses, or 0.
     pub fn host_pointer(&self) -> usize {
-        if self.flags.any(CL_MEM_USE_HOST_PTR) { self.address } else { 0 }
+        let is_view = self.parent().is_some() && matches!(self.kind, MemoryKind::Image(_));
+        if self.flags.any(CL_MEM_USE_HOST_PTR) && !is_view { self.address } else { 0 }
     }
 
     pub fn uses_shared_memory(&self) -> bool {
         match &self.backing {
+            _ if !matches!(self.kind, MemoryKind::Buffer) => false,
             Backing::Own { .. } => false,
             Backing::Host(shared) => shared.is_some(),
             Backing::Parent(parent) => parent.uses_shared_memory(),

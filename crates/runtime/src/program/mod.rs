@@ -1,14 +1,18 @@
 //! Programs: building, compiling and linking for each of their devices.
 //!
-//! A build ends with linked IR. Machine code is a device's business, at a kernel's first launch.
+//! A build ends with linked IR. Machine code is a device's business, at a kernel's first launch. Whatever needs the
+//! result of a build that is under way waits for it.
 
 mod binary;
+mod job;
 mod unit;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 pub use binary::{Binary, BinaryType};
+pub use job::Job;
+use job::Pending;
 use opencl_sys::*;
 use unit::Outcome;
 use weft_ir::{Linkage, Module, Space};
@@ -41,10 +45,15 @@ pub enum Origin {
     Link,
 }
 
+/// The name and the text of each embedded header.
+pub type Headers = Vec<(String, Vec<u8>)>;
+
 #[derive(Default)]
 struct State {
     /// One for each device.
     builds: Vec<Build>,
+    /// For sub-devices that have no build of their own, that of the device which they are part of.
+    inherited: Vec<(Arc<LogicalDevice>, Arc<Executable>)>,
     constants: BTreeMap<u32, u64>,
 }
 
@@ -55,11 +64,12 @@ pub struct Build {
     pub log: String,
     pub binary: Option<Arc<Binary>>,
     pub executable: Option<Arc<Executable>>,
+    pending: Option<Pending>,
 }
 
 impl Build {
     fn new(status: cl_build_status, options: &str) -> Self {
-        Self { status, options: options.into(), log: String::new(), binary: None, executable: None }
+        Self { status, options: options.into(), log: String::new(), binary: None, executable: None, pending: None }
     }
 }
 
@@ -96,6 +106,36 @@ impl Executable {
     }
 }
 
+/// What the compilations of one program for several devices share.
+struct Compilation {
+    text: String,
+    options: Options,
+    files: FileSystem,
+    constants: Vec<(u32, u64)>,
+    /// The latest result and its warnings, for the next device with the same options.
+    last: Option<(Options, Arc<Binary>, String)>,
+}
+
+impl Compilation {
+    /// The program's own code for the device with this index.
+    fn object(&mut self, program: &Program, index: usize, log: &mut String) -> Outcome<Arc<Binary>> {
+        let options = Options { extensions: program.devices[index].extensions, ..self.options.clone() };
+        if let Some((_, binary, warnings)) = self.last.as_ref().filter(|(earlier, ..)| *earlier == options) {
+            log.push_str(warnings);
+            return Ok(binary.clone());
+        }
+        let compiled = match &program.origin {
+            Origin::Source(source) => unit::compile_source(source, &options, &self.files)?,
+            Origin::SpirV(bytes, _) => unit::compile_spirv(bytes, &self.constants, &options)?,
+            Origin::Binaries(binaries) => return Ok(binaries[index].clone()),
+            Origin::Link => unreachable!("a linked program is never compiled"),
+        };
+        log.push_str(&compiled.log);
+        let binary = Binary::object(compiled, &self.text)?;
+        Ok(self.last.insert((options, binary, log.clone())).1.clone())
+    }
+}
+
 /// The kernels that the application sees, with their indices. The others are blocks that kernels enqueue.
 pub fn named_kernels(module: &Module) -> impl Iterator<Item = (usize, &str)> {
     module.kernels.iter().map(|kernel| &*kernel.name).enumerate().filter(|(_, name)| !name.starts_with("block."))
@@ -125,27 +165,57 @@ impl Program {
         Ok((0..self.devices.len()).filter(chosen).collect())
     }
 
-    /// The build for `device`, or else for one of its sub-devices.
-    pub fn build_for(&self, device: Arc<LogicalDevice>) -> Result<Build> {
-        let index = match position(&self.devices, &device) {
-            Some(index) => index,
-            None => self.device_indices(&[device])?[0],
-        };
-        Ok(lock(&self.state).builds[index].clone())
+    /// The state once no build is under way.
+    fn settled(&self) -> MutexGuard<'_, State> {
+        loop {
+            let state = lock(&self.state);
+            let Some(job) = state.builds.iter().find_map(|build| build.pending.as_ref()?.job()) else { return state };
+            drop(state);
+            // Whoever began the build reports its failure.
+            let _ = job.wait();
+        }
+    }
+
+    /// The place of `device` in [`Self::devices`], or else that of one of its sub-devices.
+    fn index_for(&self, device: Arc<LogicalDevice>) -> Result<usize> {
+        position(&self.devices, &device).map_or_else(|| Ok(self.device_indices(&[device])?[0]), Ok)
+    }
+
+    /// The build for `device` as it is now, which may be in progress.
+    pub fn current_build(&self, device: Arc<LogicalDevice>) -> Result<Build> {
+        self.index_for(device).map(|index| lock(&self.state).builds[index].clone())
+    }
+
+    pub fn finished_build(&self, device: Arc<LogicalDevice>) -> Result<Build> {
+        self.index_for(device).map(|index| self.settled().builds[index].clone())
     }
 
     /// One for each device.
     pub fn builds(&self) -> Vec<Build> {
-        lock(&self.state).builds.clone()
+        self.settled().builds.clone()
     }
 
+    /// What was built for `device`, or else for the nearest device that it is part of.
     pub(crate) fn executable(&self, device: &Arc<LogicalDevice>) -> Option<Arc<Executable>> {
-        lock(&self.state).builds[position(&self.devices, device)?].executable.clone()
+        let mut state = self.settled();
+        let (owner, build) = device.lineage().find_map(|whole| {
+            let build = &state.builds[position(&self.devices, whole)?];
+            build.executable.is_some().then_some((whole, build))
+        })?;
+        if Arc::ptr_eq(owner, device) {
+            return build.executable.clone();
+        }
+        if let Some((_, known)) = state.inherited.iter().find(|(part, _)| Arc::ptr_eq(part, device)) {
+            return Some(known.clone());
+        }
+        let executable = Executable::load(build.binary.as_ref()?, device).ok()?;
+        state.inherited.push((device.clone(), executable.clone()));
+        Some(executable)
     }
 
-    /// The module of some device's executable. All have the same kernels.
+    /// The module of some device's executable.
     pub fn module(&self) -> Result<Arc<Module>> {
-        let module = lock(&self.state).builds.iter().find_map(|build| Some(build.executable.as_ref()?.module.clone()));
+        let module = self.settled().builds.iter().find_map(|build| Some(build.executable.as_ref()?.module.clone()));
         module.ok_or_else(|| error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built successfully"))
     }
 
@@ -164,48 +234,47 @@ impl Program {
         Ok(())
     }
 
-    /// Builds an executable for the devices with these indices.
-    pub fn build(&self, devices: &[usize], options: &str) -> Result {
+    /// Begins to build an executable for the devices with these indices.
+    pub fn build(self: &Arc<Self>, devices: Vec<usize>, options: &str) -> Result<Job> {
         ensure!(!matches!(self.origin, Origin::Link), CL_INVALID_OPERATION, "a linked program cannot be built again");
-        let parsed = self.parse(devices, options, CL_INVALID_BUILD_OPTIONS)?;
-        let mut last = None;
-        self.produce(devices, options, CL_BUILD_PROGRAM_FAILURE, |index, log| {
-            let object = self.object(index, options, &parsed, &FileSystem::default(), &mut last, log)?;
-            Binary::link(BinaryType::Executable, &[object])
+        let mut compilation = self.compilation(&devices, options, Vec::new(), CL_INVALID_BUILD_OPTIONS)?;
+        self.begin(devices, options, CL_BUILD_PROGRAM_FAILURE, move |program, index, log| {
+            Binary::link(BinaryType::Executable, &[compilation.object(program, index, log)?])
         })
     }
 
-    pub fn compile(&self, devices: &[usize], options: &str, headers: Vec<(String, Vec<u8>)>) -> Result {
+    pub fn compile(self: &Arc<Self>, devices: Vec<usize>, options: &str, headers: Headers) -> Result<Job> {
         let has_source = matches!(self.origin, Origin::Source(_) | Origin::SpirV(..));
         ensure!(has_source, CL_INVALID_OPERATION, "the program has no source or SPIR-V to compile");
-        let parsed = self.parse(devices, options, CL_INVALID_COMPILER_OPTIONS)?;
-        let (files, mut last) = (FileSystem { embedded: headers }, None);
-        self.produce(devices, options, CL_COMPILE_PROGRAM_FAILURE, |index, log| {
-            self.object(index, options, &parsed, &files, &mut last, log)
+        let mut compilation = self.compilation(&devices, options, headers, CL_INVALID_COMPILER_OPTIONS)?;
+        self.begin(devices, options, CL_COMPILE_PROGRAM_FAILURE, move |program, index, log| {
+            compilation.object(program, index, log)
         })
     }
 
-    /// Returns the new program even if linking fails, since it has the log.
+    /// The new program has the log even if its job fails.
     pub fn link(
         context: Arc<Context>,
         devices: Vec<Arc<LogicalDevice>>,
         options: &str,
         inputs: &[Arc<Self>],
-    ) -> Result<(Arc<Self>, Result)> {
+    ) -> Result<(Arc<Self>, Job)> {
         let parsed = Options::parse_link(options).map_err(|cause| error!(CL_INVALID_LINKER_OPTIONS, "{cause}"))?;
         let ty = if parsed.create_library { BinaryType::Library } else { BinaryType::Executable };
         let parts = devices.iter().map(|device| Self::parts(inputs, device)).collect::<Result<Vec<_>>>()?;
         let linked: Vec<_> = (0..devices.len()).filter(|&index| !parts[index].is_empty()).collect();
         ensure!(!linked.is_empty(), CL_INVALID_OPERATION, "no input program is a compiled object or a library");
         let program = Self::new(context, devices, Origin::Link);
-        let result =
-            program.produce(&linked, options, CL_LINK_PROGRAM_FAILURE, |index, _| Binary::link(ty, &parts[index]));
-        Ok((program, result))
+        let link = move |_: &Self, index: usize, _: &mut String| Binary::link(ty, &parts[index]);
+        program.begin(linked, options, CL_LINK_PROGRAM_FAILURE, link).map(|job| (program, job))
     }
 
     /// What each of `inputs` has to link for `device`: something from all of them, or nothing.
     fn parts(inputs: &[Arc<Self>], device: &Arc<LogicalDevice>) -> Result<Vec<Arc<Binary>>> {
-        let part = |input: &Arc<Self>| lock(&input.state).builds[position(&input.devices, device)?].binary.clone();
+        let part = |input: &Arc<Self>| {
+            let state = input.settled();
+            device.lineage().find_map(|whole| state.builds[position(&input.devices, whole)?].binary.clone())
+        };
         let parts: Vec<_> = inputs.iter().filter_map(part).filter(|part| part.ty != BinaryType::Executable).collect();
         let (found, all) = (parts.len(), inputs.len());
         ensure!(
@@ -217,80 +286,65 @@ impl Program {
     }
 
     /// Bad options fail the build too, so that an application which prints the log shows the cause.
-    fn parse(&self, devices: &[usize], options: &str, code: i32) -> Result<Options> {
-        Options::parse(options).or_else(|cause| {
-            self.produce(devices, options, code, |_, _| Err(format!("error: {cause}\n")))?;
-            fail!(code, "{cause}")
-        })
+    fn compilation(self: &Arc<Self>, devices: &[usize], text: &str, headers: Headers, bad: i32) -> Result<Compilation> {
+        let options = Options::parse(text).or_else(|cause| {
+            let log = format!("error: {cause}\n");
+            self.begin(devices.into(), text, bad, move |_, _, _| Err(log.clone()))?.wait()?;
+            fail!(bad, "{cause}")
+        })?;
+        let constants = Vec::from_iter(lock(&self.state).constants.clone());
+        Ok(Compilation { text: text.into(), options, files: FileSystem { embedded: headers }, constants, last: None })
     }
 
-    /// The program's own code for a device. `last` lets devices with the same options share one compilation.
-    fn object(
-        &self,
-        index: usize,
-        text: &str,
-        options: &Options,
-        files: &FileSystem,
-        last: &mut Option<(Options, Arc<Binary>, String)>,
-        log: &mut String,
-    ) -> Outcome<Arc<Binary>> {
-        let options = Options { extensions: self.devices[index].extensions, ..options.clone() };
-        if let Some((_, binary, warnings)) = last.as_ref().filter(|(earlier, ..)| *earlier == options) {
-            log.push_str(warnings);
-            return Ok(binary.clone());
-        }
-        let compiled = match &self.origin {
-            Origin::Source(source) => unit::compile_source(source, &options, files)?,
-            Origin::SpirV(bytes, _) => {
-                let constants = Vec::from_iter(lock(&self.state).constants.clone());
-                unit::compile_spirv(bytes, &constants, &options)?
-            }
-            Origin::Binaries(binaries) => return Ok(binaries[index].clone()),
-            Origin::Link => unreachable!("a linked program is never compiled"),
-        };
-        log.push_str(&compiled.log);
-        let binary = Binary::object(compiled, text)?;
-        Ok(last.insert((options, binary, log.clone())).1.clone())
-    }
-
-    /// Replaces each device's build by what `make` gives for it. The program is not locked meanwhile.
-    fn produce(
-        &self,
-        devices: &[usize],
+    /// Marks the devices' builds as under way. The job replaces each by what `make` gives for it, or else fails with
+    /// the code `failed`.
+    fn begin(
+        self: &Arc<Self>,
+        devices: Vec<usize>,
         options: &str,
         failed: i32,
-        mut make: impl FnMut(usize, &mut String) -> Outcome<Arc<Binary>>,
-    ) -> Result {
-        self.begin(devices, options)?;
-        let mut result = Ok(());
-        for &index in devices {
-            let mut build = Build::new(CL_BUILD_SUCCESS, options);
-            let mut attempt = || {
-                let binary = make(index, &mut build.log)?;
-                if binary.ty == BinaryType::Executable {
-                    build.executable = Some(Executable::load(&binary, &self.devices[index])?);
-                }
-                build.binary = Some(binary);
-                Ok(())
-            };
-            if let Err(log) = catch_panic(|| Ok(attempt())).unwrap_or_else(|panic| Err(format!("error: {panic}\n"))) {
-                let first = log.lines().find(|line| line.contains("error")).unwrap_or_default();
-                result = Err(error!(failed, "{first} (the build log has more)"));
-                build.log.push_str(&log);
-                build.status = CL_BUILD_ERROR;
-            }
-            lock(&self.state).builds[index] = build;
-        }
-        result
-    }
-
-    fn begin(&self, devices: &[usize], options: &str) -> Result {
-        let code = CL_INVALID_OPERATION;
-        let mut state = lock(&self.state);
+        mut make: impl FnMut(&Self, usize, &mut String) -> Outcome<Arc<Binary>> + Send + 'static,
+    ) -> Result<Job> {
+        let (code, mut state) = (CL_INVALID_OPERATION, lock(&self.state));
         ensure!(Arc::strong_count(&self.attachment) == 1, code, "the program still has kernels");
         let busy = devices.iter().any(|&index| state.builds[index].status == CL_BUILD_IN_PROGRESS);
         ensure!(!busy, code, "another build of the program has not finished");
-        devices.iter().for_each(|&index| state.builds[index] = Build::new(CL_BUILD_IN_PROGRESS, options));
-        Ok(())
+        let (program, indices, text) = (self.clone(), devices.clone(), options.to_owned());
+        let job = Job::new(move || {
+            let each = |index| program.produce(index, &text, failed, |log| make(&program, index, log));
+            indices.into_iter().map(each).fold(Ok(()), Result::and)
+        });
+        for index in devices {
+            state.builds[index] = Build { pending: Some(job.pending()), ..Build::new(CL_BUILD_IN_PROGRESS, options) };
+        }
+        state.inherited.clear();
+        Ok(job)
+    }
+
+    /// Ends one device's build. The program is not locked meanwhile.
+    fn produce(
+        &self,
+        index: usize,
+        options: &str,
+        failed: i32,
+        make: impl FnOnce(&mut String) -> Outcome<Arc<Binary>>,
+    ) -> Result {
+        let (mut build, mut result) = (Build::new(CL_BUILD_SUCCESS, options), Ok(()));
+        let attempt = || {
+            let binary = make(&mut build.log)?;
+            if binary.ty == BinaryType::Executable {
+                build.executable = Some(Executable::load(&binary, &self.devices[index])?);
+            }
+            build.binary = Some(binary);
+            Ok(())
+        };
+        if let Err(log) = catch_panic(|| Ok(attempt())).unwrap_or_else(|panic| Err(format!("error: {panic}\n"))) {
+            let first = log.lines().find(|line| line.contains("error")).unwrap_or_default();
+            result = Err(error!(failed, "{first} (the build log has more)"));
+            build.log.push_str(&log);
+            build.status = CL_BUILD_ERROR;
+        }
+        lock(&self.state).builds[index] = build;
+        result
     }
 }

@@ -71,6 +71,17 @@ impl Body<'_, '_> {
         self.library(&job.ty, &code, "u", &args)
     }
 
+    /// Computes `answer` from the kernel's `most` work-items in a group and the `width` of its sub-groups. `args` are
+    /// the operands before the kernel.
+    fn ask_about_sub_groups(&mut self, job: &mut Job, mut args: Vec<Val>, answer: &str) -> Result<Args> {
+        let (captures, block) = self.launched(job.i, &mut args)?;
+        let code = format!(
+            "{captures}uint most = get_kernel_work_group_size({block});\n\
+             uint width = get_kernel_max_sub_group_size_for_ndrange(ndrange_1D(1), {block});\n{answer}"
+        );
+        self.library(&job.ty, &code, "u", &args)
+    }
+
     fn build_range(&mut self, i: &mut Instruction) -> Result<Args> {
         let (global, local, offset) = (self.operand(i)?.parts, self.operand(i)?.parts, self.operand(i)?.parts);
         ensure!(global.len() <= 3, "a range has at most three dimensions");
@@ -86,6 +97,13 @@ impl Body<'_, '_> {
         let expression = match job.i.op {
             Op::EnqueueKernel => return self.enqueue_kernel(job).map(Some),
             Op::BuildNDRange => return self.build_range(job.i).map(Some),
+            Op::GetKernelMaxNumSubgroups => {
+                return self.ask_about_sub_groups(job, Vec::new(), "(most + width - 1) / width").map(Some);
+            }
+            Op::GetKernelLocalSizeForSubgroupCount => {
+                let count = self.operand(job.i)?;
+                return self.ask_about_sub_groups(job, vec![count], "$0 <= most / width ? $0 * width : 0").map(Some);
+            }
             Op::GetDefaultQueue => "get_default_queue()",
             Op::EnqueueMarker => "enqueue_marker($0, $1, (generic clk_event_t *)$2, (generic clk_event_t *)$3)",
             Op::CreateUserEvent => "create_user_event()",

@@ -190,6 +190,7 @@ impl<'u, 'a> Body<'u, 'a> {
             Self::group,
             Self::pipe,
             Self::enqueue,
+            Self::clock,
         ];
         families
             .into_iter()

@@ -1,9 +1,9 @@
-//! The built-in variables, which tell a work-item where it is.
+//! The built-in variables, which tell a work-item where it is, and the clock.
 
-use spirv::BuiltIn;
+use spirv::{BuiltIn, Op};
 use weft_ir::{Args, Query};
 
-use super::{Body, Val};
+use super::{Body, Job, Outcome, Val};
 use crate::types::Ty;
 use crate::{Result, ensure, error};
 
@@ -41,6 +41,15 @@ fn source(built_in: BuiltIn) -> Option<Source> {
 }
 
 impl Body<'_, '_> {
+    /// Every scope has the same clock.
+    pub(super) fn clock(&mut self, job: &mut Job) -> Outcome {
+        if job.i.op != Op::ReadClockKHR {
+            return Ok(None);
+        }
+        let expression = if job.ty.lanes() == 2 { "clock_read_hilo_device()" } else { "clock_read_device()" };
+        self.library(&job.ty, expression, "u", &[]).map(Some)
+    }
+
     /// A pointer to a private copy of the variable, which the optimiser turns back into values.
     pub(super) fn built_in(&mut self, built_in: BuiltIn, pointer: Ty) -> Result<Val> {
         let ty = self.unit.target(&pointer)?;

@@ -130,7 +130,6 @@ fn the_host_learns_a_kernels_parameters_and_modes() {
     let first = &kernel.params[0];
     assert_eq!((&*first.name, &*first.type_name, first.qualifiers), ("table", "int*", Qualifiers::CONST));
     assert_eq!(kernel.attributes.required_group_size, Some([8, 2, 1]));
-    assert_eq!(kernel.attributes.text, "reqd_work_group_size(8,2,1) vec_type_hint(float4)");
 }
 
 #[test]
