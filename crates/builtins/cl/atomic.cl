@@ -27,6 +27,9 @@
 
 OLD_ATOMICS(int, atomic_)
 OLD_ATOMICS(uint, atomic_)
+// The specification has only `atom_` for 64 bits, but other implementations take both, and programs count on it.
+OLD_ATOMICS(long, atomic_)
+OLD_ATOMICS(ulong, atomic_)
 OLD_ATOMICS(int, atom_)
 OLD_ATOMICS(uint, atom_)
 OLD_ATOMICS(long, atom_)

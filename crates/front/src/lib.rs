@@ -44,7 +44,7 @@ impl Compilation {
 /// Compiles the translation unit `source`, which diagnostics call `name`.
 pub fn compile(name: &str, source: &[u8], options: &Options, includes: &dyn Includes, library: Library) -> Compilation {
     stack::fresh(|| {
-        let mut unit = Preprocessed::new(name, source, options, includes);
+        let mut unit = Preprocessed::new(name, source, options, includes, library);
         let module = unit.check(options, Mode::Program, library, |checker| checker.lower());
         Compilation { module, log: unit.session.log(), unit }
     })
@@ -56,10 +56,11 @@ struct Preprocessed {
 }
 
 impl Preprocessed {
-    fn new(name: &str, source: &[u8], options: &Options, includes: &dyn Includes) -> Self {
+    fn new(name: &str, source: &[u8], options: &Options, includes: &dyn Includes, library: Library) -> Self {
         let mut session = Session::default();
         parse::intern_keywords(&mut session.symbols);
-        let tokens = weft_preprocess::preprocess(name, source, options, includes, &mut session);
+        let has_builtin = |name: &str| library.has_builtin(name);
+        let tokens = weft_preprocess::preprocess(name, source, options, includes, &has_builtin, &mut session);
         Self { session, tokens }
     }
 

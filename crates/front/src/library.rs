@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use weft_ir::{Access, EntityRef, Linkage, Module};
 use weft_preprocess::{Includes, Options, Version};
 
-use crate::check::Mode;
+use crate::check::{Builtin, Mode};
 use crate::tree::Function;
 use crate::types::{Opaque, Quals, Scalar, Type};
-use crate::{Preprocessed, Table, stack};
+use crate::{Preprocessed, Table, parse, stack};
 
 /// The overloads of each built-in function, by name.
 #[derive(Clone, Copy)]
@@ -24,6 +24,21 @@ impl Library<'_> {
     pub(crate) fn overloads(self, name: &str) -> Vec<Overload> {
         let decode = |bytes| postcard::from_bytes(bytes).expect("the library's table was written by this build");
         self.0.get(name).map(decode).unwrap_or_default()
+    }
+
+    /// Whether `name` is a built-in whose overloads all give floats.
+    pub(crate) fn is_math(self, name: &str) -> bool {
+        let gives_floats =
+            |overload: &Overload| matches!(overload.returns, StoredType::Lanes(scalar, _) if scalar.is_float());
+        let overloads = self.overloads(name);
+        !overloads.is_empty() && overloads.iter().all(gives_floats)
+    }
+
+    /// The answer to `__has_builtin(name)`.
+    pub(crate) fn has_builtin(self, name: &str) -> bool {
+        name.strip_prefix("__builtin_").is_some_and(|stem| {
+            parse::is_keyword(name) || Builtin::named(stem, self).is_some() || self.0.get(name).is_some()
+        })
     }
 }
 
@@ -118,7 +133,7 @@ impl SourceFile {
         includes: &dyn Includes,
         signatures: &mut Signatures,
     ) -> Result<Self, String> {
-        let mut unit = stack::fresh(|| Preprocessed::new(name, source, &options(), includes));
+        let mut unit = stack::fresh(|| Preprocessed::new(name, source, &options(), includes, Library::EMPTY));
         stack::fresh(|| {
             unit.check(&options(), Mode::Signatures, Library::EMPTY, |checker| {
                 for function in checker.definitions.iter().filter(|function| function.traits.get().is_builtin) {

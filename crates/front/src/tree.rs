@@ -341,6 +341,8 @@ pub struct Loop<'a> {
     pub step: Option<Ex<'a>>,
     pub next: Label,
     pub exit: Label,
+    /// See [`weft_ir::BlockData::unroll`].
+    pub unroll: Option<u32>,
 }
 
 pub struct Switch<'a> {

@@ -145,6 +145,8 @@ pub struct BlockData {
     pub span: Span,
     /// The program says that this block rarely runs.
     pub cold: bool,
+    /// The most copies that the program asks for of the loop that this block heads. One keeps it a loop.
+    pub unroll: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

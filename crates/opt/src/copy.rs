@@ -68,6 +68,7 @@ impl<'e, 'a> Copier<'e, 'a> {
             };
             if is_header {
                 made.insert(block, self.editor.block);
+                self.editor.function[self.editor.block].unroll = self.source()[block].unroll;
             }
             for (index, arg) in args.into_iter().enumerate() {
                 self.values.insert(self.source()[block].params[index], arg);

@@ -25,11 +25,14 @@ use crate::sources::Text;
 use crate::{Definition, Diagnostic, Includes, Loc, Options, Session, Symbol, Token, TokenKind, limits};
 
 /// Turns the file `name` into tokens, of which the last is `End`. Faults go to the session's diagnostics.
+///
+/// `has_builtin` answers `__has_builtin`, since only the compiler knows.
 pub fn preprocess(
     name: &str,
     source: &[u8],
     options: &Options,
     includes: &dyn Includes,
+    has_builtin: &dyn Fn(&str) -> bool,
     session: &mut Session,
 ) -> Vec<Token> {
     session.diagnostics.follow(options);
@@ -37,6 +40,7 @@ pub fn preprocess(
         session,
         options,
         includes,
+        has_builtin,
         file: OpenFile::default(),
         outer_files: Vec::new(),
         conditionals: Vec::new(),
@@ -67,12 +71,14 @@ struct OpenFile {
     first_token: Option<Loc>,
     /// How many conditionals were open when it was entered.
     outer_conditionals: usize,
+    /// How many `-I` folders `#include_next` leaves out.
+    folders_passed: usize,
 }
 
 impl Default for OpenFile {
     fn default() -> Self {
         let (text, lexer) = (Arc::new(Text::new(b"")), Lexer::new(Loc::NONE));
-        Self { path: PathBuf::new(), text, lexer, first_token: None, outer_conditionals: 0 }
+        Self { path: PathBuf::new(), text, lexer, first_token: None, outer_conditionals: 0, folders_passed: 0 }
     }
 }
 
@@ -92,6 +98,7 @@ struct Preprocessor<'a> {
     session: &'a mut Session,
     options: &'a Options,
     includes: &'a dyn Includes,
+    has_builtin: &'a dyn Fn(&str) -> bool,
     file: OpenFile,
     outer_files: Vec<OpenFile>,
     conditionals: Vec<Conditional>,
@@ -164,13 +171,13 @@ impl Preprocessor<'_> {
     fn open(&mut self, path: PathBuf, text: Arc<Text>) -> OpenFile {
         let lexer = Lexer::new(self.session.sources.add_file(&path.to_string_lossy(), text.clone()));
         let first_token = lexer.peek(&text.bytes).map(|(_, loc)| loc);
-        OpenFile { path, text, lexer, first_token, outer_conditionals: self.conditionals.len() }
+        OpenFile { path, text, lexer, first_token, outer_conditionals: self.conditionals.len(), folders_passed: 0 }
     }
 
     /// Reads `text` before the rest of the current file.
-    fn enter(&mut self, path: PathBuf, text: Arc<Text>, loc: Loc) {
+    fn enter(&mut self, path: PathBuf, text: Arc<Text>, folders_passed: usize, loc: Loc) {
         if self.admit(text.bytes.len(), loc) {
-            let file = self.open(path, text);
+            let file = OpenFile { folders_passed, ..self.open(path, text) };
             self.outer_files.push(std::mem::replace(&mut self.file, file));
         }
     }
@@ -208,7 +215,7 @@ impl Preprocessor<'_> {
             let _ = writeln!(text, "{line}{}", if line.trim_end().ends_with('\\') { "\n" } else { "" });
         }
         if !text.is_empty() {
-            self.enter("<options>".into(), Arc::new(Text::new(text.as_bytes())), Loc::NONE);
+            self.enter("<options>".into(), Arc::new(Text::new(text.as_bytes())), 0, Loc::NONE);
         }
     }
 

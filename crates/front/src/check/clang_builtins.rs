@@ -1,4 +1,4 @@
-//! Clang's `__builtin_` functions, as far as kernels use them.
+//! Clang's `__builtin_` functions, as far as kernels use them. Those that OpenCL C can express are in the library.
 
 use weft_ir::{Op, UnaryOp, eval};
 use weft_preprocess::Loc;
@@ -6,12 +6,14 @@ use weft_preprocess::Loc;
 use super::Checker;
 use super::calls::Arguments;
 use super::conversions::Purpose;
+use crate::Library;
 use crate::tree::{Ex, Kind, Reach};
 use crate::types::{Scalar, Type, VECTOR_WIDTHS};
 
 #[derive(Clone, Copy)]
 pub enum Builtin<'a> {
-    Expect,
+    /// It takes this many arguments.
+    Expect(usize),
     /// A hint that changes nothing.
     Hint,
     IsConstant,
@@ -22,44 +24,40 @@ pub enum Builtin<'a> {
     Math(&'a str, Scalar),
 }
 
-impl Builtin<'_> {
+impl<'a> Builtin<'a> {
     /// How many arguments it takes, if that is fixed here.
     pub fn arguments(self) -> Option<usize> {
         match self {
-            Self::Expect => Some(2),
+            Self::Expect(count) => Some(count),
             Self::IsConstant | Self::CountBits(..) => Some(1),
             _ => None,
         }
     }
-}
 
-impl<'a> Checker<'a> {
-    /// The function that is called `__builtin_` and then `name`.
-    pub(super) fn clang_builtin(&mut self, name: &'a str) -> Option<Builtin<'a>> {
+    /// The function that is called `__builtin_` and then `name`, unless the library defines that itself.
+    pub fn named(name: &'a str, library: Library) -> Option<Self> {
         let stem = name.trim_end_matches('l');
         let integer = if stem == name { Scalar::UInt } else { Scalar::ULong };
         Some(match name {
-            "expect" => Builtin::Expect,
-            "assume" | "unreachable" | "prefetch" => Builtin::Hint,
-            "constant_p" => Builtin::IsConstant,
-            "shufflevector" => Builtin::Shuffle,
-            "inff" | "huge_valf" => Builtin::Float(Scalar::Float, f64::INFINITY),
-            "inf" | "huge_val" => Builtin::Float(Scalar::Double, f64::INFINITY),
-            "nanf" => Builtin::Float(Scalar::Float, f64::NAN),
-            "nan" => Builtin::Float(Scalar::Double, f64::NAN),
+            "expect" => Self::Expect(2),
+            "expect_with_probability" => Self::Expect(3),
+            "assume" | "unreachable" | "prefetch" => Self::Hint,
+            "constant_p" => Self::IsConstant,
+            "shufflevector" => Self::Shuffle,
+            "inff" | "huge_valf" => Self::Float(Scalar::Float, f64::INFINITY),
+            "inf" | "huge_val" => Self::Float(Scalar::Double, f64::INFINITY),
+            "nanf" => Self::Float(Scalar::Float, f64::NAN),
+            "nan" => Self::Float(Scalar::Double, f64::NAN),
             _ if let Ok(op @ (UnaryOp::Popcount | UnaryOp::Clz | UnaryOp::Ctz)) = stem.parse() => {
-                Builtin::CountBits(op, integer)
+                Self::CountBits(op, integer)
             }
-            _ if self.is_math(name) => Builtin::Math(name, Scalar::Double),
-            _ => Builtin::Math(name.strip_suffix('f').filter(|name| self.is_math(name))?, Scalar::Float),
+            _ if library.is_math(name) => Self::Math(name, Scalar::Double),
+            _ => Self::Math(name.strip_suffix('f').filter(|name| library.is_math(name))?, Scalar::Float),
         })
     }
+}
 
-    fn is_math(&mut self, name: &'a str) -> bool {
-        let overloads = self.builtins(name);
-        !overloads.is_empty() && overloads.iter().all(|overload| overload.signature.get().returns.has_floats())
-    }
-
+impl<'a> Checker<'a> {
     pub(super) fn call_clang_builtin(
         &mut self,
         builtin: Builtin<'a>,
@@ -69,7 +67,7 @@ impl<'a> Checker<'a> {
     ) -> Ex<'a> {
         let first = Purpose::Argument(0, name);
         match builtin {
-            Builtin::Expect => {
+            Builtin::Expect(_) => {
                 // A comparison stays one, so that a branch can use it as it is.
                 let is_truth =
                     args[0].ty == Type::BOOL || (args[0].ty == Type::INT && matches!(args[0].kind, Kind::Compare(..)));

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use weft_ir::Space;
 use weft_preprocess::Loc;
 
-use super::Checker;
+use super::{Checker, Designator, Initialiser};
 use crate::tree::{Ex, Kind, Reach};
 use crate::types::{Opaque, Qualified, Scalar, Type};
 
@@ -223,6 +223,15 @@ impl<'a> Checker<'a> {
         let is_allowed = match (e.ty, to) {
             (Type::Error, _) | (_, Type::Error) => return self.invalid(loc),
             (_, Type::Void) => true,
+            (from, Type::Record(record))
+                if record.is_union
+                    && let Some(field) =
+                        record.fields().iter().find(|field| field.ty.ty == from && !field.name.is_empty()) =>
+            {
+                let items = self.list(&[(self.list(&[(Designator::Member(field.name), loc)]), Initialiser::Value(e))]);
+                let literal = self.compound_literal(to.into(), &Initialiser::List(items, loc), loc);
+                return self.node(Kind::Convert(literal), to, loc);
+            }
             (_, Type::Pointer(_)) if self.is_null(e) => return self.literal(0, to, loc),
             (Type::Pointer(from), Type::Pointer(to)) => {
                 let (from, to) = (from.quals.space(), to.quals.space());

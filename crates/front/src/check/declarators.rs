@@ -25,6 +25,8 @@ pub struct Attributes<'a> {
     pub hints: KernelHints<'a>,
     /// From `ext_vector_type`.
     pub lanes: Option<u32>,
+    /// From `vector_size`.
+    pub vector_bytes: Option<u32>,
     pub shape: Shape,
     pub or_scalar: bool,
     pub since: u32,
@@ -38,6 +40,8 @@ pub struct Specifiers<'a> {
     pub is_inline: bool,
     pub is_kernel: bool,
     pub is_pipe: bool,
+    /// With `__auto_type`, the initialiser gives the type.
+    pub is_inferred: bool,
     pub access: Option<Access>,
     pub attributes: Attributes<'a>,
     pub loc: Loc,
@@ -68,6 +72,13 @@ impl<'a> Checker<'a> {
         let mut ty = specifiers.ty;
         if let Some(lanes) = specifiers.attributes.lanes {
             ty = self.vector_of(ty, lanes, specifiers.loc);
+        }
+        if let Some(bytes) = specifiers.attributes.vector_bytes {
+            let each = ty.ty.element().map_or(1, |scalar| scalar.size() as u32);
+            ty = match bytes % each {
+                0 if (bytes / each).is_power_of_two() => self.vector_of(ty, bytes / each, specifiers.loc),
+                _ => self.reject(specifiers.loc, format!("no vector of `{}` has {bytes} bytes", ty.ty)).ty.into(),
+            };
         }
         for &(step, loc) in steps.iter().rev() {
             let derived = match step {

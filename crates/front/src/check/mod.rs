@@ -29,6 +29,7 @@ use rustc_hash::FxHashMap;
 use weft_ir::{Module, Space};
 use weft_preprocess::{Diagnostic, Diagnostics, Extension, Loc, Options, Session, Symbol, Symbols, Version};
 
+pub use clang_builtins::Builtin;
 pub use declarators::{Attributes, Declared, Derivation, Specifiers, Storage};
 pub use initialisers::{Designator, Initialiser};
 pub use operators::Operator;

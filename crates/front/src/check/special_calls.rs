@@ -53,7 +53,7 @@ pub fn find<'a>(name: &'a str, checker: &mut Checker<'a>) -> Option<Special<'a>>
         _ if let Some(request) = Request::named(name) => {
             checker.has(Extension::__opencl_c_device_enqueue).then_some(Special::Launch(request))?
         }
-        _ if let Some(name) = name.strip_prefix("__builtin_") => Special::Clang(checker.clang_builtin(name)?),
+        _ if let Some(name) = name.strip_prefix("__builtin_") => Special::Clang(Builtin::named(name, checker.library)?),
         _ => Special::Intrinsic(Intrinsic::named(name.strip_prefix("__weft_").filter(|_| checker.is_library())?)?),
     })
 }

@@ -76,6 +76,7 @@ impl<'a> Lowerer<'a, '_> {
     fn repeat(&mut self, repeat: &'a Loop<'a>) {
         let (body, exit) = (self.block(), self.label(repeat.exit));
         let head = repeat.test.filter(|test| repeat.tests_first && !test.is_small()).map(|_| self.block());
+        self.b.function[head.unwrap_or(body)].unroll = repeat.unroll;
         head.into_iter().for_each(|head| self.fall_into(head));
         match repeat.test.filter(|_| repeat.tests_first) {
             Some(test) => self.branch_on(test, body, exit),

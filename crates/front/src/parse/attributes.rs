@@ -59,11 +59,12 @@ impl<'a> Parser<'a> {
             "always_inline" => attributes.inlining = Inlining::Always,
             "noinline" => attributes.inlining = Inlining::Never,
             "ext_vector_type" => attributes.lanes = self.counts(name)?.map(|[lanes]| lanes),
+            "vector_size" => attributes.vector_bytes = self.counts(name)?.map(|[bytes]| bytes),
             "reqd_work_group_size" => hints.required_group_size = self.counts(name)?,
             "work_group_size_hint" => hints.group_size_hint = self.counts(name)?,
             "intel_reqd_sub_group_size" => hints.required_sub_group_size = self.counts(name)?.map(|[size]| size),
             "vec_type_hint" => hints.vector_type = Some(self.parenthesised(Self::type_name)?.ty),
-            "vector_size" | "mode" | "address_space" => {
+            "mode" | "address_space" => {
                 self.check
                     .error(token.loc, format!("the attribute `{name}` is not supported"))
                     .help("use the types and qualifiers of OpenCL C");

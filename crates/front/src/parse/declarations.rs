@@ -4,9 +4,9 @@ use weft_preprocess::{Symbol, TokenKind};
 
 use super::declarators::Naming;
 use super::{Keyword, Parsed, Parser};
-use crate::check::{Declared, Designator, Initialiser, Mode, Storage};
-use crate::tree::Kind;
-use crate::types::{Signature, Type};
+use crate::check::{Declared, Designator, Initialiser, Mode, Specifiers, Storage};
+use crate::tree::{Kind, Variable};
+use crate::types::{Qualified, Signature, Type};
 
 impl<'a> Parser<'a> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
@@ -32,7 +32,10 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn declaration(&mut self) -> Parsed<()> {
-        let specifiers = self.specifiers()?;
+        let specifiers = self.any_specifiers()?;
+        if specifiers.is_inferred {
+            return self.separated(TokenKind::Semicolon, |parser| parser.inferred_variable(specifiers));
+        }
         let mut is_first = true;
         while !(is_first && self.at(TokenKind::Semicolon)) {
             let declared = self.declared(&specifiers, Naming::Required)?;
@@ -56,10 +59,25 @@ impl<'a> Parser<'a> {
     fn variable(&mut self, name: Symbol, declared: &Declared<'a>) -> Parsed<()> {
         let variable = self.check.declare_variable(name, declared);
         let initialiser = self.eat(TokenKind::Eq).then(|| self.initialiser()).transpose()?;
-        let statement =
-            self.check.define_variable(variable, declared.specifiers.storage, initialiser.as_ref(), declared.loc);
-        self.statements.extend(statement);
+        self.define(variable, declared, initialiser.as_ref());
         Ok(())
+    }
+
+    /// `name = value`, after `__auto_type`.
+    fn inferred_variable(&mut self, specifiers: Specifiers<'a>) -> Parsed<()> {
+        let (name, loc) = self.name()?;
+        self.expect(TokenKind::Eq)?;
+        let value = self.assignment()?;
+        let value = self.check.value(value);
+        let declared = Declared { name: Some(name), loc, ty: Qualified { ty: value.ty, ..specifiers.ty }, specifiers };
+        let variable = self.check.declare_variable(name, &declared);
+        self.define(variable, &declared, Some(&Initialiser::Value(value)));
+        Ok(())
+    }
+
+    fn define(&mut self, variable: &'a Variable<'a>, declared: &Declared<'a>, initialiser: Option<&Initialiser<'a>>) {
+        let statement = self.check.define_variable(variable, declared.specifiers.storage, initialiser, declared.loc);
+        self.statements.extend(statement);
     }
 
     fn definition(&mut self, name: Symbol, declared: &Declared<'a>, signature: &'a Signature<'a>) -> Parsed<()> {
@@ -99,6 +117,11 @@ impl<'a> Parser<'a> {
 
     fn designators(&mut self) -> Parsed<&'a [(Designator<'a>, weft_preprocess::Loc)]> {
         let mut found = Vec::new();
+        // GNU C's older forms are `member: value` and `[index] value`.
+        if self.at_name() && self.ahead(1).kind == TokenKind::Colon {
+            let (name, _) = (self.advance(), self.advance());
+            return Ok(self.check.arena.alloc([(Designator::Member(self.text(name)), name.loc)]));
+        }
         loop {
             let loc = self.loc();
             if self.eat(TokenKind::Dot) {
@@ -111,7 +134,9 @@ impl<'a> Parser<'a> {
             } else if found.is_empty() {
                 return Ok(&[]);
             } else {
-                self.expect(TokenKind::Eq)?;
+                if self.at(TokenKind::Eq) || !matches!(found[..], [(Designator::Elements(..), _)]) {
+                    self.expect(TokenKind::Eq)?;
+                }
                 return Ok(self.check.arena.alloc_slice_copy(&found));
             }
         }

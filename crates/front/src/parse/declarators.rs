@@ -1,5 +1,6 @@
 //! Declarators, parameter lists and the names of types.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use weft_preprocess::{Loc, Symbol, TokenKind};
 
@@ -102,6 +103,9 @@ impl<'a> Parser<'a> {
 
     pub(super) fn parameters(&mut self) -> Parsed<&'a [Param<'a>]> {
         self.expect(TokenKind::LParen)?;
+        if self.at_parameter_names() {
+            return self.old_style_parameters();
+        }
         let mut params = SmallVec::<[Param; 8]>::new();
         self.separated(TokenKind::RParen, |parser| {
             if parser.at(TokenKind::Ellipsis) {
@@ -121,5 +125,42 @@ impl<'a> Parser<'a> {
             Ok(())
         })?;
         Ok(self.check.arena.alloc_slice_copy(&params))
+    }
+
+    /// Whether the rest of `f(a, b) int a, b;` comes next.
+    fn at_parameter_names(&mut self) -> bool {
+        let is_name = |at: usize| self.ahead(at).kind == TokenKind::Identifier;
+        let mut last = 0;
+        while is_name(last) && self.ahead(last + 1).kind == TokenKind::Comma {
+            last += 2;
+        }
+        let (is_list, after) = (is_name(last) && self.ahead(last + 1).kind == TokenKind::RParen, self.ahead(last + 2));
+        is_list && !self.at_type() && self.keyword_of(after) != Some(Keyword::Attribute) && self.starts_type(after)
+    }
+
+    /// The names of an old-style definition's parameters, and the declarations that follow them.
+    fn old_style_parameters(&mut self) -> Parsed<&'a [Param<'a>]> {
+        let (mut names, mut types) = (Vec::new(), FxHashMap::default());
+        self.separated(TokenKind::RParen, |parser| parser.name().map(|name| names.push(name)))?;
+        while !self.at(TokenKind::LBrace) {
+            let specifiers = self.specifiers()?;
+            self.separated(TokenKind::Semicolon, |parser| {
+                let (declared, step) = parser.declared_with_step(specifiers, Naming::Required)?;
+                if types.insert(declared.name, parser.check.parameter(&declared, step)).is_some() {
+                    parser.check.error(declared.loc, "this parameter is declared twice");
+                }
+                Ok(())
+            })?;
+        }
+        let params = self.check.arena.alloc_slice_fill_iter(names.into_iter().map(|(name, loc)| {
+            types.remove(&Some(name)).unwrap_or_else(|| {
+                let help = "declare it before the function's `{`";
+                Param::from(self.check.reject_with(loc, "this parameter has no type", help).ty)
+            })
+        }));
+        if let Some(stray) = types.values().min_by_key(|param| param.name.map(|name| name.index())) {
+            self.check.error(stray.loc, "this name is not among the function's parameters");
+        }
+        Ok(params)
     }
 }

@@ -15,6 +15,7 @@ pub enum Keyword {
     NoReturn,
     Kernel,
     AlignAs,
+    AutoType,
     // These can start a type's name too.
     Const,
     Volatile,
@@ -77,6 +78,7 @@ const KEYWORDS: &[(&str, Keyword)] = &[
     ("kernel", K::Kernel),
     ("__kernel", K::Kernel),
     ("_Alignas", K::AlignAs),
+    ("__auto_type", K::AutoType),
     ("const", K::Const),
     ("__const", K::Const),
     ("__const__", K::Const),
@@ -157,6 +159,10 @@ pub fn intern_keywords(symbols: &mut Symbols) {
     }
 }
 
+pub fn is_keyword(name: &str) -> bool {
+    KEYWORDS.iter().any(|&(spelling, _)| spelling == name)
+}
+
 impl Keyword {
     pub fn starts_type(self) -> bool {
         matches!(self, K::Const | K::Volatile | K::Restrict | K::Space(_) | K::Access(_) | K::Pipe | K::Attribute)
@@ -172,7 +178,8 @@ impl Keyword {
     }
 
     pub fn starts_declaration(self) -> bool {
-        self.starts_type() || matches!(self, K::Storage(_) | K::Inline | K::NoReturn | K::Kernel | K::AlignAs)
+        self.starts_type()
+            || matches!(self, K::Storage(_) | K::Inline | K::NoReturn | K::Kernel | K::AlignAs | K::AutoType)
     }
 }
 

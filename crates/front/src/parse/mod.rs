@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 
 use weft_preprocess::{Loc, Symbol, Token, TokenKind};
 
-pub use keywords::intern_keywords;
+pub use keywords::{intern_keywords, is_keyword};
 
 use crate::check::Checker;
 use crate::tree::Stmt;
@@ -32,6 +32,8 @@ struct Parser<'a> {
     position: usize,
     /// The words of each pragma that is yet to take effect, after the position of the token that it precedes.
     pragmas: VecDeque<(usize, Vec<Token>)>,
+    /// The copies that a pragma or an attribute asks for, after the position of the loop that it must precede.
+    unroll: Option<(usize, u32)>,
     nesting: u32,
     /// The statements of all open bodies, innermost last.
     statements: Vec<Stmt<'a>>,
@@ -54,8 +56,8 @@ pub fn translation_unit<'a>(all: &[Token], check: Checker<'a>) -> Checker<'a> {
             _ => tokens.push(token),
         }
     }
-    let mut parser =
-        Parser { check, tokens, position: 0, pragmas, nesting: 0, statements: Vec::new(), labels: 0, last_error: None };
+    let (position, unroll, nesting, statements, labels, last_error) = Default::default();
+    let mut parser = Parser { check, tokens, position, pragmas, unroll, nesting, statements, labels, last_error };
     while !parser.at(TokenKind::End) {
         parser.recovering(Parser::external_declaration);
     }

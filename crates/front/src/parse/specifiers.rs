@@ -15,6 +15,7 @@ struct Words<'a> {
     /// `short` or `long`.
     size: Option<Scalar>,
     is_unsigned: Option<bool>,
+    is_inferred: bool,
     is_invalid: bool,
 }
 
@@ -87,11 +88,20 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Specifiers that name a type.
     pub(super) fn specifiers(&mut self) -> Parsed<Specifiers<'a>> {
+        let specifiers = self.any_specifiers()?;
+        if specifiers.is_inferred {
+            self.check.error(specifiers.loc, "only a variable with an initialiser can have `__auto_type`");
+        }
+        Ok(specifiers)
+    }
+
+    pub(super) fn any_specifiers(&mut self) -> Parsed<Specifiers<'a>> {
         let (loc, mut words, mut quals) = (self.loc(), Words::default(), Quals::default());
-        let (storage, is_inline, is_kernel, is_pipe, access, attributes) = Default::default();
-        let mut found =
-            Specifiers { ty: Type::Error.into(), storage, is_inline, is_kernel, is_pipe, access, attributes, loc };
+        let (storage, is_inline, is_kernel, is_pipe, is_inferred, access, attributes) = Default::default();
+        let ty = Type::Error.into();
+        let mut found = Specifiers { ty, storage, is_inline, is_kernel, is_pipe, is_inferred, access, attributes, loc };
         while self.qualifier(&mut quals) || self.type_word(&mut words)? || self.other_specifier(&mut found)? {}
         if words.is_empty() {
             return Err(self.expected("a type"));
@@ -101,7 +111,7 @@ impl<'a> Parser<'a> {
         if quals.is_restrict && !matches!(ty.ty.innermost(), Type::Pointer(_) | Type::Error) {
             self.check.error(loc, "only a pointer can be `restrict`").help("write `restrict` after the `*`");
         }
-        Ok(Specifiers { ty: ty.with(quals), ..found })
+        Ok(Specifiers { ty: ty.with(quals), is_inferred: words.is_inferred, ..found })
     }
 
     fn other_specifier(&mut self, found: &mut Specifiers<'a>) -> Parsed<bool> {
@@ -148,6 +158,10 @@ impl<'a> Parser<'a> {
                 return Ok(true);
             }
             Some(Keyword::Void) => words.set_base(Type::Void),
+            Some(Keyword::AutoType) => {
+                words.set_base(Type::Error);
+                words.is_inferred = true;
+            }
             // `long long` is reserved, and programs that write it mean 64 bits.
             Some(Keyword::Scalar(size @ (Scalar::Short | Scalar::Long))) => {
                 words.is_invalid |= words.size.replace(size).is_some_and(|other| other != size);

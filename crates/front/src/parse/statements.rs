@@ -53,6 +53,7 @@ impl<'a> Parser<'a> {
             self.position = start;
             return self.declaration();
         }
+        self.note_unroll_attribute(start);
         if (is_labelled && self.at(TokenKind::RBrace)) || self.empty_declaration()? {
             return Ok(());
         }
@@ -151,7 +152,7 @@ impl<'a> Parser<'a> {
     }
 
     fn repeat(&mut self) -> Parsed<Stmt<'a>> {
-        let keyword = self.keyword();
+        let (keyword, unroll) = (self.keyword(), self.unroll_hint());
         self.advance();
         let (mut test, step) = match keyword {
             Some(Keyword::While) => (Some(self.parenthesised(Self::condition)?), None),
@@ -169,7 +170,7 @@ impl<'a> Parser<'a> {
             test = Some(self.parenthesised(Self::condition)?);
             self.expect(TokenKind::Semicolon)?;
         }
-        Ok(Stmt::Loop(self.check.arena.alloc(Loop { test, tests_first, body, step, next, exit })))
+        Ok(Stmt::Loop(self.check.arena.alloc(Loop { test, tests_first, body, step, next, exit, unroll })))
     }
 
     /// Appends the first clause, and gives the test and the step.

@@ -36,7 +36,7 @@ pub fn params<'t>(line: &mut Line<'t>) -> Result<Vec<Param<'t>>> {
 
 /// What a line inside a function starts with.
 enum Head<'t> {
-    Label { name: &'t str, params: Vec<Param<'t>>, cold: bool },
+    Label { name: &'t str, params: Vec<Param<'t>>, cold: bool, unroll: Option<u32> },
     Result(&'t str, Type),
     Nothing,
 }
@@ -44,15 +44,16 @@ enum Head<'t> {
 fn head<'t>(line: &mut Line<'t>) -> Result<Head<'t>> {
     let mut ahead = *line;
     let name = ahead.take();
-    let defines = matches!(ahead.peek(), ":" | "(") || ahead.peek() == "cold" && name != "jump";
+    let defines = matches!(ahead.peek(), ":" | "(") || matches!(ahead.peek(), "cold" | "unroll") && name != "jump";
     if !defines {
         return Ok(Head::Nothing);
     }
     *line = ahead;
     let (params, cold) = (params(line)?, line.eat("cold"));
+    let unroll = line.eat("unroll").then(|| line.number()).transpose()?;
     line.expect(":")?;
     if line.is_empty() {
-        return Ok(Head::Label { name, params, cold });
+        return Ok(Head::Label { name, params, cold, unroll });
     }
     let ty = ty(line)?;
     line.expect("=").map(|()| Head::Result(name, ty))
@@ -148,8 +149,9 @@ impl<'t> Reader<'_, 't> {
 
     fn line(&mut self, line: &mut Line<'t>) -> Result<()> {
         match (head(line)?, self.open) {
-            (Head::Label { name, params, cold }, None) => {
-                self.function[self.blocks[name]].cold = cold;
+            (Head::Label { name, params, cold, unroll }, None) => {
+                let data = &mut self.function[self.blocks[name]];
+                (data.cold, data.unroll) = (cold, unroll);
                 self.start(self.blocks[name], &params);
             }
             (Head::Label { .. }, Some(_)) => return Err(line.error("the block before this one does not end")),

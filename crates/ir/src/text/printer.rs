@@ -142,7 +142,8 @@ impl<'a> Printer<'a> {
         let data = &self.function[block];
         if block != Function::ENTRY {
             let params = if data.params.is_empty() { String::new() } else { format!("({})", self.params(block)) };
-            writeln!(f, "{block}{params}{}:", if data.cold { " cold" } else { "" })?;
+            let unroll = data.unroll.map_or_else(String::new, |copies| format!(" unroll {copies}"));
+            writeln!(f, "{block}{params}{}{unroll}:", if data.cold { " cold" } else { "" })?;
         }
         let mut line = |text: &dyn Display, span: Span| match f.alternate() && span.is_known() {
             true => writeln!(f, "    {text} ! {} {} {}", span.file.index(), span.line, span.column),

@@ -58,6 +58,7 @@ impl Survey<'_> {
             && self.variances.of(next).max(self.variances.of(limit)) < Variance::Linear;
         let mut insts = data.blocks.iter().flat_map(|&block| &function[block].insts);
         let is_plain = data.blocks.iter().all(|&block| loops.innermost(block) == Some(id))
+            && function[data.header].unroll != Some(1)
             && self.structure.exits(function, id).len() == 1
             && !insts
                 .clone()

@@ -28,7 +28,8 @@ pub fn rotate_loops(function: &mut Function, context: Context) -> bool {
     // Preheaders are about to change, so all uses are renamed first.
     chosen.iter().for_each(|&(id, body)| pass_to_body(function, &structure.loops.all[id].blocks, body));
     let mut editor = Editor::new(function, context, None);
-    for &(id, _) in &chosen {
+    for &(id, body) in &chosen {
+        editor.function[body].unroll = editor.function[structure.loops.all[id].header].unroll.take();
         let region = Region::new(editor.function, vec![structure.loops.all[id].header]);
         editor.block = structure.preheader(id);
         let args = editor.function[editor.block].terminator.edges()[0].args.clone();

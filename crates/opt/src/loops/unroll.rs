@@ -18,7 +18,7 @@ use crate::slots::uses::slot_uses;
 /// The sizes, in instructions, up to which a loop is unrolled.
 struct Budget {
     plain: usize,
-    /// Indices into a constant table become constants.
+    /// Indices into a constant table become constants, or the program asks for it.
     table: usize,
     /// Indices into a private array become constants, so that it can leave memory.
     array: usize,
@@ -29,6 +29,7 @@ struct Budget {
 const BEST: Budget = Budget { plain: 320, table: 1200, array: 6000, barrier: 400 };
 const QUICK: Budget = Budget { plain: 24, table: 32, array: 48, barrier: 0 };
 const MOST_PLAIN_TRIPS: usize = 33;
+const MOST_ASKED_TRIPS: usize = 257;
 const MOST_BARRIER_TRIPS: usize = 11;
 /// A function of this size grows no more.
 const LARGEST_FUNCTION: usize = 40_000;
@@ -171,12 +172,18 @@ impl Planner<'_> {
         let addressing = insts.filter(|&&value| is_addressing(function, value)).count();
         let each = size(function, &data.blocks).saturating_sub(3 + addressing * 3 / 4).max(1);
         let is_nest = data.blocks.iter().any(|&block| loops.innermost(block) != Some(counter.id));
+        let asked = function[data.header].unroll.map(|copies| copies as usize);
         let (budget, most_trips) = match () {
+            () if asked == Some(1) => (0, 0),
             () if barrier && !is_nest => (self.budget.barrier, MOST_BARRIER_TRIPS),
             () if barrier => (0, 0),
             // An array that only counters index is cheap in memory, so long loops are not worth their code.
             () if array => (self.budget.array, MOST_PLAIN_TRIPS.max(self.budget.plain / each)),
-            () if is_nest || calls || self.cold.contains(data.header) => (0, 0),
+            () if is_nest || self.cold.contains(data.header) => (0, 0),
+            () if let Some(copies) = asked => {
+                (self.budget.table, (copies + 1).clamp(MOST_PLAIN_TRIPS, MOST_ASKED_TRIPS))
+            }
+            () if calls => (0, 0),
             () if table => (self.budget.table, 2 * MOST_PLAIN_TRIPS),
             () => (self.budget.plain, MOST_PLAIN_TRIPS),
         };

@@ -44,7 +44,9 @@ impl Preprocessor<'_> {
     /// Answers `defined`, `__has_include` and their kin, taking their operands.
     fn ask(&mut self, operator: Token) -> Result<Option<bool>, String> {
         let special = self.special(operator);
-        if !matches!(special, Some(Special::HasInclude | Special::Has(_))) && self.text(operator) != "defined" {
+        if !matches!(special, Some(Special::HasInclude(_) | Special::HasBuiltin | Special::Has(_)))
+            && self.text(operator) != "defined"
+        {
             return Ok(None);
         }
         let mut take = || self.pending.pop_if(|token| token.kind != TokenKind::End);
@@ -64,7 +66,8 @@ impl Preprocessor<'_> {
             other => other.into_iter().collect(),
         };
         Ok(Some(match (special, &operand[..]) {
-            (Some(Special::HasInclude), _) => self.has_include(&operand)?,
+            (Some(Special::HasInclude(search)), _) => self.has_include(&operand, search)?,
+            (Some(Special::HasBuiltin), _) => (self.has_builtin)(&self.join(&operand)),
             (Some(Special::Has(names)), _) => names.contains(&self.join(&operand).trim_matches('_')),
             (_, [name]) if name.kind == TokenKind::Identifier => self.is_defined(name.symbol),
             _ => return Err("`defined` must be followed by a macro's name".into()),

@@ -2,6 +2,7 @@
 
 use super::Preprocessor;
 use super::definition::Meaning;
+use super::headers::Search;
 use crate::{Loc, Symbol, Token, TokenKind, literal};
 
 /// An `#if` whose `#endif` is yet to come.
@@ -29,7 +30,7 @@ enum Directive {
     Endif,
     Define,
     Undef,
-    Include,
+    Include(Search),
     Line,
     /// `# 12 "file"`, as preprocessors write.
     Marker,
@@ -66,7 +67,8 @@ impl Preprocessor<'_> {
             "endif" => Directive::Endif,
             "define" => Directive::Define,
             "undef" => Directive::Undef,
-            "include" => Directive::Include,
+            "include" => Directive::Include(Search::All),
+            "include_next" => Directive::Include(Search::Next),
             "line" => Directive::Line,
             "error" => Directive::Error,
             "warning" => Directive::Warning,
@@ -108,9 +110,9 @@ impl Preprocessor<'_> {
                     None => {}
                 }
             }
-            Directive::Include => {
+            Directive::Include(search) => {
                 let tokens = self.rest_of_line();
-                self.include(name.loc, &tokens);
+                self.include(name.loc, &tokens, search);
             }
             Directive::Line => {
                 let tokens = self.rest_of_line();

@@ -143,7 +143,7 @@ impl Preprocessor<'_> {
                 self.counter += 1;
                 (TokenKind::Number, (self.counter - 1).to_string())
             }
-            Special::Pragma | Special::HasInclude | Special::Has(_) => return,
+            Special::Pragma | Special::HasInclude(_) | Special::HasBuiltin | Special::Has(_) => return,
         };
         self.spend_bytes(text.len(), name.loc);
         name.kind = kind;

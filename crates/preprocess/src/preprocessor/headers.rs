@@ -1,4 +1,4 @@
-//! `#include`.
+//! `#include` and `#include_next`.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -43,17 +43,25 @@ const C_LIBRARY: &[&str] = &[
     "wctype.h",
 ];
 
+/// Where to look for a header.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Search {
+    All,
+    /// In the `-I` folders after the one that the current file was found in.
+    Next,
+}
+
 struct HeaderName {
     text: String,
     quoted: bool,
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn include(&mut self, directive: Loc, tokens: &[Token]) {
+    pub(super) fn include(&mut self, directive: Loc, tokens: &[Token], search: Search) {
         let loc = tokens.first().map_or(directive, |first| first.loc);
-        let found = self.header_name(tokens).and_then(|name| Ok((self.find(&name)?, name.text)));
-        let path = match found {
-            Ok((Some(path), _)) => path,
+        let found = self.header_name(tokens).and_then(|name| Ok((self.find(&name, search)?, name.text)));
+        let (path, folders_passed) = match found {
+            Ok((Some(place), _)) => place,
             Ok((None, name)) if C_LIBRARY.contains(&&*name) => {
                 self.error(loc, format!("`{name}` belongs to the C library, which OpenCL C does not have"))
                     .help("remove this line: `printf`, the math functions and the limits of types are built in");
@@ -76,12 +84,12 @@ impl Preprocessor<'_> {
         if self.outer_files.len() >= limits::INCLUDE_DEPTH {
             self.stop(loc, format!("headers are nested deeper than the limit of {}", limits::INCLUDE_DEPTH));
         }
-        self.enter(path, text, loc);
+        self.enter(path, text, folders_passed, loc);
     }
 
-    pub(super) fn has_include(&mut self, tokens: &[Token]) -> Result<bool, String> {
+    pub(super) fn has_include(&mut self, tokens: &[Token], search: Search) -> Result<bool, String> {
         let name = self.header_name(tokens)?;
-        Ok(self.find(&name)?.is_some())
+        Ok(self.find(&name, search)?.is_some())
     }
 
     fn header_name(&mut self, tokens: &[Token]) -> Result<HeaderName, String> {
@@ -101,8 +109,8 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Loads the header, and gives its key in `headers`.
-    fn find(&mut self, name: &HeaderName) -> Result<Option<PathBuf>, String> {
+    /// Loads the header, and gives its key in `headers` and how many `-I` folders the search has passed.
+    fn find(&mut self, name: &HeaderName, search: Search) -> Result<Option<(PathBuf, usize)>, String> {
         self.spent.includes += 1;
         if self.spent.includes > limits::INCLUDES {
             return Err(format!("the program includes more than the limit of {} headers", limits::INCLUDES));
@@ -110,16 +118,19 @@ impl Preprocessor<'_> {
         let (includes, plain) = (self.includes, Path::new(name.text.strip_prefix("./").unwrap_or(&name.text)));
         // A program's own source is in no folder, so it must not put the working folder ahead of `-I`.
         let in_folder = |folder: &&Path| !folder.as_os_str().is_empty() || !self.outer_files.is_empty();
-        let beside = self.file.path.parent().filter(in_folder).filter(|_| name.quoted).map(|folder| folder.join(plain));
-        for path in beside.iter().map(PathBuf::as_path).chain([plain]) {
+        let (is_first, passed) = (search == Search::All, self.file.folders_passed);
+        let beside = self.file.path.parent().filter(in_folder).filter(|_| name.quoted && is_first);
+        let beside = beside.map(|folder| folder.join(plain));
+        for path in beside.iter().map(PathBuf::as_path).chain(is_first.then_some(plain)) {
             if let Some(bytes) = includes.embedded(&path.to_string_lossy()) {
                 let load = || Header { text: Arc::new(Text::new(bytes)), guard: None };
                 self.headers.entry(path.into()).or_insert_with(load);
-                return Ok(Some(path.into()));
+                return Ok(Some((path.into(), 0)));
             }
         }
-        let in_folders = self.options.include_folders.iter().map(|folder| folder.join(plain));
-        for path in beside.into_iter().chain(in_folders).chain([plain.into()]) {
+        let in_folders = self.options.include_folders.iter().map(|folder| folder.join(plain)).chain([plain.into()]);
+        let in_folders = in_folders.zip(1..).skip(if is_first { 0 } else { passed });
+        for (path, passed) in beside.map(|path| (path, passed)).into_iter().chain(in_folders) {
             if !self.headers.contains_key(&path) {
                 let bytes = match includes.read(&path) {
                     Ok(bytes) => bytes,
@@ -134,7 +145,7 @@ impl Preprocessor<'_> {
                 }
                 self.headers.insert(path.clone(), Header { text: Arc::new(Text::new(&bytes)), guard: None });
             }
-            return Ok(Some(path));
+            return Ok(Some((path, passed)));
         }
         Ok(None)
     }

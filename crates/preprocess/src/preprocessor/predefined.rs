@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::headers::Search;
 use crate::{Extension, MathOptions, Options, Version};
 
 /// A name that the preprocessor works out itself.
@@ -12,7 +13,8 @@ pub(super) enum Special {
     Counter,
     IncludeLevel,
     Pragma,
-    HasInclude,
+    HasInclude(Search),
+    HasBuiltin,
     /// An operator of `#if` that is true for these names, which may have underscores around them.
     Has(&'static [&'static str]),
 }
@@ -32,9 +34,9 @@ const ATTRIBUTES: &[&str] = &[
     "reqd_work_group_size",
     "unused",
     "vec_type_hint",
+    "vector_size",
     "work_group_size_hint",
 ];
-const BUILTINS: &[&str] = &["builtin_expect", "builtin_inf", "builtin_inff", "builtin_nanf"];
 const FEATURES: &[&str] = &["attribute_ext_vector_type", "attribute_overloadable", "c_static_assert"];
 
 impl Special {
@@ -45,9 +47,10 @@ impl Special {
             "__COUNTER__" => Self::Counter,
             "__INCLUDE_LEVEL__" => Self::IncludeLevel,
             "_Pragma" => Self::Pragma,
-            "__has_include" => Self::HasInclude,
+            "__has_include" => Self::HasInclude(Search::All),
+            "__has_include_next" => Self::HasInclude(Search::Next),
             "__has_attribute" => Self::Has(ATTRIBUTES),
-            "__has_builtin" => Self::Has(BUILTINS),
+            "__has_builtin" => Self::HasBuiltin,
             "__has_feature" | "__has_extension" => Self::Has(FEATURES),
             "__has_c_attribute" | "__has_declspec_attribute" | "__has_warning" => Self::Has(&[]),
             _ => return None,

@@ -46,6 +46,20 @@ fn headers() {
 }
 
 #[test]
+fn include_next_goes_on_after_the_folder_of_the_current_header() {
+    let root = tempfile::tempdir().unwrap();
+    let mut options = String::new();
+    for name in ["a", "b", "c"] {
+        let folder = root.path().join(name);
+        let text = format!("{name}\n#if __has_include_next(<value.h>)\n#include_next \"value.h\"\n#endif");
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::write(folder.join("value.h"), text).unwrap();
+        options += &format!(" -I\"{}\"", folder.display());
+    }
+    check_with(b"#include <value.h>", &options, &[], "a b c");
+}
+
+#[test]
 fn folders_are_searched_in_order() {
     let root = tempfile::tempdir().unwrap();
     let mut options = String::new();

@@ -8,8 +8,8 @@ use weft_preprocess::{FileSystem, Options, Session, Token, preprocess, print};
 fn run(source: &[u8], options: &str, headers: &[(&str, &str)]) -> (Vec<Token>, Session) {
     let embedded = headers.iter().map(|(name, text)| (name.to_string(), text.as_bytes().to_vec())).collect();
     let mut session = Session::default();
-    let tokens =
-        preprocess("test.cl", source, &Options::parse(options).unwrap(), &FileSystem { embedded }, &mut session);
+    let (options, has_builtin) = (Options::parse(options).unwrap(), |name: &str| name == "__builtin_expect");
+    let tokens = preprocess("test.cl", source, &options, &FileSystem { embedded }, &has_builtin, &mut session);
     (tokens, session)
 }
 

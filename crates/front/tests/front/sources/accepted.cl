@@ -119,3 +119,8 @@ kernel void k(global int *out, queue_t queue) {
     enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, range, 0, NULL, &done, child, 16u);
     enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_NO_WAIT, range, ^{ *out = get_kernel_work_group_size(^{}); });
 }
+// case: __has_builtin knows each kind of built-in
+#if !__has_builtin(__builtin_offsetof) || !__has_builtin(__builtin_clzl) || !__has_builtin(__builtin_sqrtf) \
+    || !__has_builtin(__builtin_memcpy) || __has_builtin(__builtin_alloca) || __has_builtin(sqrt)
+#error wrong answer
+#endif

@@ -61,3 +61,8 @@ enum small : char { BIG = 300 };
 __attribute__((reqd_work_group_size(1, 1, 1))) void f(pipe int *p) { atomic_int a = 1; if (1) int b; }
 // case: Clang's built-ins
 void f(float4 v, int i) { __builtin_shufflevector(v, v, 0, 8); __builtin_shufflevector(v, v, i, 0); __builtin_convertvector(v, int2); }
+// case: GNU declarations
+int old(a, b) int a, a, c; { return a; }
+typedef int Odd __attribute__((vector_size(12)));
+union Either { int i; float f; };
+void f(__auto_type x) { (union Either)1L; }
