@@ -143,6 +143,35 @@ fn a_lock_runs_on_one_lane_and_a_retry_does_not() {
 }
 
 #[test]
+fn a_loop_runs_on_one_lane_only_if_what_it_polls_can_end_it() {
+    let has_vectors = |start: &str, when_free: &str, end: &str| {
+        let body = format!(
+            "jump again(i64 0)
+            again(round: i64):
+            {start}
+            id: i32 = trunc x
+            seen: i32 = atomic.exchange.relaxed.device a, id
+            free: bool = icmp.eq seen, i32 0
+            branch free, taken, onward
+            taken:
+            {when_free}
+            onward:
+            next: i64 = add round, i64 1
+            flag: i64 = load.a8 b
+            more: bool = icmp.slt next, {end}
+            branch more, again(next), done
+            done:"
+        );
+        count(&lowered(kernel(&body), [64, 1, 1], ONE_VECTOR), |inst| inst.ty.is_vector()) > 0
+    };
+    let note = "store.a8 b, x\njump onward";
+    assert!(has_vectors("", note, "n"));
+    assert!(!has_vectors("", note, "flag"), "the end depends on what the winner stores");
+    assert!(!has_vectors("", "jump done", "n"), "the winner leaves");
+    assert!(has_vectors("barrier.workgroup", note, "flag"));
+}
+
+#[test]
 fn conditional_barriers_grow_the_code_linearly() {
     let size = |steps: usize| {
         let step = |at: usize| {

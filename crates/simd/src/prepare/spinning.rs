@@ -1,10 +1,9 @@
 //! Finds loops that may wait for another work-item. A lane cannot: the one that it waits for may be in its own vector.
 
 use rustc_hash::FxHashSet;
-use weft_ir::cfg::Cfg;
-use weft_ir::dominators::Dominators;
 use weft_ir::loops::{LoopId, Loops};
 use weft_ir::{AtomicOp, BinaryOp, Block, CastOp, EntitySet, FuncId, Function, Inst, IntCond, Op, Terminator, Value};
+use weft_opt::analysis::alias::{Aliases, Location};
 
 /// Whether an instruction reads what another work-item may be about to write. Taking a ticket does not wait.
 pub fn polls(function: &Function, value: Value, polling: &EntitySet<FuncId>) -> bool {
@@ -27,36 +26,96 @@ pub fn polls(function: &Function, value: Value, polling: &EntitySet<FuncId>) -> 
     }
 }
 
-/// Whether a value that is polled in a loop decides a branch in it, other than to retry an update.
+/// Whether something that a loop polls decides when it ends, other than to retry an update.
 pub fn spins(function: &Function, polling: &EntitySet<FuncId>) -> bool {
-    let cfg = Cfg::new(function);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let mut polled = FxHashSet::default();
-    loop {
-        let known = polled.len();
-        for &block in cfg.order() {
-            let Some(id) = loops.innermost(block) else { continue };
-            let retries = retries(function, &loops, id, block);
-            for &value in function[block].insts.iter().filter(|_| !retries) {
-                if polls(function, value, polling) || function[value].args.iter().any(|arg| polled.contains(arg)) {
-                    polled.insert(value);
-                }
+    let mut function = function.clone();
+    weft_opt::make_reducible(&mut function);
+    let structure = weft_opt::canonicalise_loops(&mut function);
+    let (function, aliases) = (&function, &Aliases::new(&function, &structure.cfg, false));
+    structure.loops.all.iter().any(|(id, data)| {
+        // At a barrier every lane gets its turn.
+        let pauses = |&block: &Block| {
+            structure.dominators.dominates(block, data.latches[0])
+                && function[block].insts.iter().any(|&value| matches!(function[value].op, Op::Barrier(_)))
+        };
+        let (polled, written) = Default::default();
+        let mut influence = Influence { function, loops: &structure.loops, aliases, polling, id, polled, written };
+        !data.blocks.iter().any(pauses) && influence.reaches_an_exit()
+    })
+}
+
+/// What the values that one loop polls have a say in.
+struct Influence<'a> {
+    function: &'a Function,
+    loops: &'a Loops,
+    aliases: &'a Aliases,
+    polling: &'a EntitySet<FuncId>,
+    id: LoopId,
+    polled: FxHashSet<Value>,
+    /// The objects whose contents they have a say in.
+    written: FxHashSet<Location>,
+}
+
+impl Influence<'_> {
+    fn reaches_an_exit(&mut self) -> bool {
+        loop {
+            let known = self.polled.len() + self.written.len();
+            if self.spread() {
+                return true;
+            } else if self.polled.len() + self.written.len() == known {
+                return false;
+            }
+        }
+    }
+
+    /// Goes through the loop once, and says whether it met an exit that polling decides.
+    fn spread(&mut self) -> bool {
+        let (function, loops) = (self.function, self.loops);
+        // The blocks that the two sides of polled branches are yet to reach. Where only one is left, they meet.
+        let (mut open, mut decided) = (FxHashSet::default(), FxHashSet::default());
+        for &block in &loops.all[self.id].blocks {
+            if open.remove(&block) {
+                self.polled.extend(&function[block].params);
+                decided.extend((!open.is_empty()).then_some(block));
+            }
+            if !loops.innermost(block).is_some_and(|id| retries(function, loops, id, block)) {
+                function[block].insts.iter().for_each(|&value| self.visit(value, decided.contains(&block)));
             }
             let terminator = &function[block].terminator;
-            if matches!(terminator, Terminator::Branch(condition, _) if polled.contains(condition)) {
-                return true;
-            }
+            let parts = decided.contains(&block)
+                || matches!(terminator, Terminator::Branch(condition, _) if self.polled.contains(condition));
             for edge in terminator.edges() {
+                let goes_back = loops.headed_by(edge.to).is_some_and(|id| loops.contains(id, block));
+                if parts && (!loops.contains(self.id, edge.to) || goes_back && !decided.contains(&edge.to)) {
+                    return true;
+                }
+                open.extend((parts && !goes_back).then_some(edge.to));
                 for (&param, arg) in function[edge.to].params.iter().zip(&edge.args) {
-                    if polled.contains(arg) {
-                        polled.insert(param);
+                    if self.polled.contains(arg) {
+                        self.polled.insert(param);
                     }
                 }
             }
         }
-        if polled.len() == known {
-            return false;
+        false
+    }
+
+    fn visit(&mut self, value: Value, is_decided: bool) {
+        let (function, inst) = (self.function, &self.function[value]);
+        let objects = || {
+            inst.args.iter().filter_map(|&arg| {
+                let (object, space) = (self.aliases.object(arg), function[arg].ty.space()?);
+                Some(Location { object, space, base: Value::default(), offset: 0, size: None })
+            })
+        };
+        let is_changed = |object| self.written.iter().any(|other| self.aliases.may_share_object(&object, other));
+        let is_polled = polls(function, value, self.polling)
+            || inst.args.iter().any(|arg| self.polled.contains(arg))
+            || matches!(inst.op, Op::Load(_) | Op::Call(_)) && objects().any(is_changed);
+        if (is_polled || is_decided) && matches!(inst.op, Op::Store(_) | Op::Atomic(..) | Op::Call(_)) {
+            self.written.extend(objects());
         }
+        self.polled.extend(is_polled.then_some(value));
     }
 }
 
