@@ -9,6 +9,7 @@ use weft_ir::launch::Facts;
 use weft_ir::{KernelAttributes, KernelParam};
 use weft_llvm::Effort;
 use weft_runtime::device::{DeviceKernel, Failure, KernelInfo, Launch};
+use weft_runtime::error::log;
 use weft_runtime::process::lock;
 
 use crate::compile::{Binary, Optimised, Recipe};
@@ -172,13 +173,16 @@ impl Kernel {
                 let optimised = self.optimise(source, &request.facts, Effort::Best);
                 let plans = request.rival.map_or_else(|| optimised.plans(), |rival| vec![rival.plan]);
                 let first = Recipe { plan: plans[0], streaming: request.facts.exceeds_caches };
-                let binary = optimised.generate(request.rival.unwrap_or(first), Effort::Best);
-                let binary = binary.inspect_err(|failure| SETTINGS.dump("times", || format!("; {failure}"))).ok()?;
+                let binary = optimised.generate(request.rival.unwrap_or(first), Effort::Best)?;
                 let no_streaming = binary.compiled.recipe.streaming.then_some(Rival::NoStreaming);
                 let others = plans[1..].iter().rev().copied().map(Rival::Plan);
-                Some((binary, no_streaming.into_iter().chain(others).collect()))
+                Ok::<_, Failure>((binary, no_streaming.into_iter().chain(others).collect()))
             };
-            let result = catch_unwind(AssertUnwindSafe(compile)).ok().flatten();
+            let result =
+                catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|_| Err("the compiler panicked".into()));
+            let name = &source.module.kernels[0].name;
+            let report = |failure: &Failure| log(format_args!("`{name}` gets no faster code: {failure}"));
+            let result = result.inspect_err(report).ok();
             let mut variants = lock(&self.variants);
             variants.compiling = false;
             variants.given_up |= result.is_none();

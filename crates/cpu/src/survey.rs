@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
-use weft_ir::loops::Loops;
-use weft_ir::{FuncId, KernelParam, Module, Op, ParamKind, Scope, SecondaryMap, Service, Space, Terminator};
+use weft_ir::loops::{Loop, Loops};
+use weft_ir::{
+    FuncId, Function, KernelParam, Module, Op, ParamKind, Query, Scope, SecondaryMap, Service, Space, Terminator, Value,
+};
 use weft_runtime::device::{Extent, Launch};
 
 use crate::execute::items;
@@ -23,6 +25,8 @@ pub struct Survey {
     /// The instructions in loops, and the largest constant that a loop's exit is decided by.
     loop_size: u64,
     largest_bound: u64,
+    /// The instructions in loops whose rounds all work-items share out between them.
+    shared_loop_size: u64,
     /// It has atomics, fences or volatile accesses, so a loop could be waiting for the host.
     pub synchronises: bool,
     /// It may start other kernels.
@@ -77,7 +81,9 @@ impl Survey {
             }
             self.size += function[block].insts.len() as u64 + 1;
             if let Some(innermost) = loops.innermost(block) {
-                self.loop_size = self.loop_size.saturating_add(work as u64);
+                let is_shared = strides_over_launch(function, &loops.all[innermost]);
+                let size = if is_shared { &mut self.shared_loop_size } else { &mut self.loop_size };
+                *size = size.saturating_add(work as u64);
                 if let Terminator::Branch(condition, edges) = &function[block].terminator
                     && matches!(function[*condition].op, Op::ICmp(_))
                     && edges.iter().any(|edge| !loops.contains(innermost, edge.to))
@@ -105,12 +111,18 @@ impl Survey {
         let items = items(&launch.range);
         let mut work = self.work;
         if self.has_loops && launch.range.groups().iter().product::<u64>() < FEW_GROUPS_PER_THREAD * threads as u64 {
-            let trips = params.iter().zip(launch.args).map(|(param, arg)| match param.kind {
-                ParamKind::Scalar(ty) if ty.is_int() && arg.word < Self::MOST_TRIPS => arg.word as f64,
-                _ if arg.object == Extent::UNKNOWN => 0.0,
-                _ => arg.object.size() as f64 / 4.0 / items,
-            });
-            work = work.max(trips.fold(self.largest_bound as f64, f64::max) * self.loop_size as f64);
+            let (mut number, mut elements) = (self.largest_bound as f64, 0.0f64);
+            for (param, arg) in params.iter().zip(launch.args) {
+                match param.kind {
+                    ParamKind::Scalar(ty) if ty.is_int() && arg.word < Self::MOST_TRIPS => {
+                        number = number.max(arg.word as f64);
+                    }
+                    _ if arg.object == Extent::UNKNOWN => {}
+                    _ => elements = elements.max(arg.object.size() as f64 / 4.0),
+                }
+            }
+            let (own, shared) = (number.max(elements / items), number.max(elements) / items);
+            work = work.max(own * self.loop_size as f64 + shared * self.shared_loop_size as f64);
         }
         work * items * NANOS_PER_INSTRUCTION / threads as f64
     }
@@ -119,4 +131,16 @@ impl Survey {
     pub fn price_nanos(&self) -> u64 {
         4_000_000 + 80_000 * self.size
     }
+}
+
+/// Whether a loop steps something by the size of the launch.
+fn strides_over_launch(function: &Function, data: &Loop) -> bool {
+    fn follows(function: &Function, value: Value, depth: u32) -> bool {
+        let inst = &function[value];
+        matches!(inst.op, Op::Query(Query::GlobalSize | Query::NumGroups, _))
+            || depth > 0 && inst.op.is_pure() && inst.args.iter().any(|&arg| follows(function, arg, depth - 1))
+    }
+    let steps = |(param, &next): (&Value, &Value)| function[next].args.contains(param) && follows(function, next, 5);
+    let mut back = function[data.latches[0]].terminator.edges().iter().filter(|edge| edge.to == data.header);
+    back.any(|edge| function[data.header].params.iter().zip(&edge.args).any(steps))
 }
