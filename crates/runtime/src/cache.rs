@@ -39,6 +39,14 @@ fn folder() -> Option<PathBuf> {
     Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("weftcl"))
 }
 
+/// The system ends a process that writes a larger one.
+fn largest_file() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur
+}
+
 struct Entry {
     shard: PathBuf,
     name: blake3::Hash,
@@ -77,7 +85,8 @@ impl Entry {
     }
 
     fn write(&self, value: &[u8], shard_bytes: u64) -> io::Result<()> {
-        let room = shard_bytes.checked_sub(value.len() as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        let fits = ((value.len() + blake3::OUT_LEN) as u64) <= largest_file();
+        let room = shard_bytes.checked_sub(value.len() as u64).filter(|_| fits).ok_or(io::ErrorKind::FileTooLarge)?;
         DirBuilder::new().recursive(true).mode(0o700).create(&self.shard)?;
         // Looking at every file costs more than a small entry saves. So a writer looks with a chance that grows with
         // its entry, on average each time a sixteenth of the shard has been written.

@@ -14,8 +14,8 @@ use smallvec::SmallVec;
 
 use crate::error::catch_panic;
 use crate::handle::{Identity, object};
-use crate::process::{lock, nanoseconds};
-use crate::{Command, Context, Level, Queue, Result, ensure, executor};
+use crate::process::{generation, lock, nanoseconds};
+use crate::{Command, Context, Level, Queue, Result, ensure, error, executor};
 
 pub type Events = SmallVec<[Arc<Event>; 2]>;
 /// It is given the status that it was registered for, or the error.
@@ -34,7 +34,10 @@ pub struct Event {
     /// The events that it still waits for, plus one until it is submitted.
     blockers: AtomicUsize,
     doomed: AtomicBool,
-    claimed: AtomicBool,
+    /// One more than the [`generation`] of the process in which a thread took it to end it, or 0.
+    claimed: AtomicU64,
+    /// The latest generation that has made sure that it will end.
+    tended: AtomicU64,
     state: Mutex<State>,
     settled: Condvar,
 }
@@ -64,7 +67,8 @@ impl Event {
             times: Default::default(),
             blockers: 1.into(),
             doomed: false.into(),
-            claimed: false.into(),
+            claimed: 0.into(),
+            tended: generation().into(),
             state: Mutex::new(State { command, ..State::default() }),
             settled: Condvar::new(),
         };
@@ -147,8 +151,7 @@ impl Event {
     pub fn set_status(&self, status: i32) -> Result {
         ensure!(self.queue().is_none(), CL_INVALID_EVENT, "the event is a command's, not a user event");
         ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "the status must be CL_COMPLETE or negative, not {status}");
-        let first = !self.claimed.swap(true, Ordering::AcqRel);
-        ensure!(first, CL_INVALID_OPERATION, "the user event's status has been set before");
+        ensure!(self.claim(), CL_INVALID_OPERATION, "the user event's status has been set before");
         self.end(status).into_iter().for_each(executor::submit);
         Ok(())
     }
@@ -172,13 +175,40 @@ impl Event {
     }
 
     pub(crate) fn is_claimed(&self) -> bool {
-        self.claimed.load(Ordering::Relaxed)
+        self.claimed.load(Ordering::Relaxed) != 0
+    }
+
+    /// Says whether the caller is the first.
+    fn claim(&self) -> bool {
+        self.claimed.compare_exchange(0, generation() + 1, Ordering::AcqRel, Ordering::Acquire).is_ok()
+    }
+
+    /// Sees that an event from before a `fork` ends in the child, which has none of the parent's threads. Of it and the
+    /// commands that it waits for, those that were ready are submitted again, and those that were running fail.
+    pub fn tend_after_fork(self: &Arc<Self>) {
+        let now = generation();
+        if self.tended.load(Ordering::Relaxed) == now {
+            return;
+        }
+        let mut pending = vec![self.clone()];
+        while let Some(event) = pending.pop() {
+            let is_due = event.tended.swap(now, Ordering::AcqRel) != now && !event.has_ended();
+            let Some(queue) = event.queue().filter(|_| is_due) else { continue };
+            if (1..=now).contains(&event.claimed.load(Ordering::Acquire)) {
+                let error = error!(CL_OUT_OF_RESOURCES, "the command was running when the process forked");
+                event.end(queue.note_failure(error)).into_iter().for_each(executor::submit);
+            } else if event.blockers.load(Ordering::Acquire) == 0 {
+                executor::submit(event);
+            } else {
+                pending.extend(lock(&event.state).waits_for.iter().filter_map(Weak::upgrade));
+            }
+        }
     }
 
     /// Runs a ready event's command unless another thread has claimed it, and returns the events that this makes ready.
     #[must_use]
     pub(crate) fn try_run(&self) -> Option<Events> {
-        let queue = self.queue().filter(|_| !self.claimed.swap(true, Ordering::AcqRel))?;
+        let queue = self.queue().filter(|_| self.claim())?;
         let command = lock(&self.state).command.take()?;
         let mut status = DEPENDENCY_FAILED;
         if !self.doomed.load(Ordering::Relaxed) {
@@ -232,6 +262,7 @@ impl Event {
     /// Blocks until the event has ended, and returns its status.
     pub fn wait(self: &Arc<Self>) -> i32 {
         if !self.has_ended() {
+            self.tend_after_fork();
             self.help();
         }
         let polls = self.queue().is_none_or(|queue| queue.settings.throttle != Level::Low);

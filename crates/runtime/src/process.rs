@@ -12,6 +12,11 @@ extern "C" fn count_fork() {
     FORKS.fetch_add(1, Ordering::Relaxed);
 }
 
+/// A number that is 0 in the process that loaded the library, and greater in a child than in its parent.
+pub fn generation() -> u64 {
+    FORKS.load(Ordering::Relaxed)
+}
+
 /// A static that starts afresh in a forked child, where the parent's threads are gone and its locks may be held.
 pub struct PerProcess<T> {
     current: AtomicPtr<(u64, T)>,
@@ -28,7 +33,7 @@ impl<T: Send + Sync> PerProcess<T> {
             let current = self.current.load(Ordering::Acquire);
             // SAFETY: the pointer is null or comes from a box that is never freed.
             match unsafe { current.as_ref() } {
-                Some((forks, value)) if *forks == FORKS.load(Ordering::Relaxed) => return value,
+                Some((forks, value)) if *forks == generation() => return value,
                 _ => self.replace(current),
             }
         }
@@ -39,7 +44,7 @@ impl<T: Send + Sync> PerProcess<T> {
         static WATCH_FORKS: Once = Once::new();
         // SAFETY: the handler only counts, and the library is never unloaded.
         WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count_fork)) });
-        let fresh = Box::into_raw(Box::new((FORKS.load(Ordering::Relaxed), (self.create)())));
+        let fresh = Box::into_raw(Box::new((generation(), (self.create)())));
         if self.current.compare_exchange(stale, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
             // SAFETY: another thread was first, so nothing else has seen this box.
             drop(unsafe { Box::from_raw(fresh) });

@@ -148,6 +148,7 @@ impl Queue {
         earlier.iter().chain(wait_list).for_each(|earlier| event.depend_on(earlier));
         order.add(&event, self.is_in_order() || command_type == CL_COMMAND_BARRIER, follows_all);
         drop(order);
+        earlier.iter().chain(wait_list).for_each(Event::tend_after_fork);
         let is_ready = event.unblock();
         if blocking {
             let status = event.wait();
