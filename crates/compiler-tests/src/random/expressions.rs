@@ -91,7 +91,28 @@ impl Generator {
             return self.leaf(ty, demand);
         }
         let inner = Demand { uniform: demand.uniform || self.one_in(12), ..demand.deeper() };
-        match self.rng.u32(..12) {
+        match self.rng.u32(..13) {
+            // The optimiser looks for minima and maxima among these.
+            12 if ty.width == 1 && !self.one_in(4) => {
+                let operands = [self.value(ty, inner.deeper()), self.value(ty, inner.deeper())];
+                let (first, comparison) = (self.rng.usize(..2), self.pick(COMPARISONS));
+                let operands = [0, 1, first, 1 - first].map(|at| operands[at].clone());
+                Node::value(ty, format!("(({ty})(@ {comparison} @ ? @ : @))"), operands)
+            }
+            // Equal calls can share their work.
+            12 if ty.scalar.is_float() && !self.portable => {
+                let operand = self.value(ty, inner);
+                Node::value(ty, "(sin(@) - cos(@))", [operand.clone(), operand])
+            }
+            4 if ty == Scalar::Uint.into() => {
+                let operand = self.value(ty, inner);
+                let other = if self.one_in(2) { operand.clone() } else { self.value(ty, inner) };
+                Node::value(ty, "(scramble(@) + scramble(@))", [operand, other])
+            }
+            3 if ty == Scalar::Float.into() => {
+                let form = format!("(double)@ {} (double)@", self.pick(&["+", "*", "/"]));
+                self.apply(ty, &form, inner)
+            }
             0 => {
                 let operands = [self.condition(inner), self.value(ty, inner), self.value(ty, inner)];
                 Node::value(ty, format!("(({ty})(@ ? @ : @))"), operands)
@@ -191,10 +212,12 @@ impl Generator {
     fn id(&mut self, demand: Demand) -> Node {
         let mut names = vec!["w", "n"];
         if self.uses_groups {
-            names.extend(["get_group_id(0)", "get_group_id(1)", "ls"]);
+            names.extend(["get_group_id(0)", "get_group_id(1)", "ls", "get_num_groups(0)"]);
+            names.extend(self.modern.then_some("get_enqueued_local_size(0)"));
         }
         if !demand.uniform {
             names.extend(["gx", "gx", "gy", "id", "id", "get_global_id(0)"]);
+            names.extend(self.modern.then_some("get_global_linear_id()"));
             names.extend(["lid", "lid", "get_local_id(0)", "get_local_id(1)"].iter().filter(|_| self.uses_groups));
         }
         Node::value(Scalar::Int.into(), format!("((int){})", self.pick(&names)), [])

@@ -50,7 +50,7 @@ impl Generator {
         }
         self.atomics = (0..self.pick(&[1, 1, 3])).map(|_| self.pick(ATOMICS)).collect();
         self.counters = self.pick(&[1, 4, 4, 50, 1500]);
-        if self.uses_groups {
+        if self.waits && !self.one_in(6) {
             self.tiles = (0..self.rng.u32(1..3)).map(|_| self.any_type()).collect();
         }
     }
@@ -58,8 +58,9 @@ impl Generator {
     /// The lines that give the buffers their contents, and the parameters that take them.
     pub(super) fn buffers(&self) -> (String, String) {
         let counters = self.atomics.len() as u32 * self.counters;
-        let mut givens = format!("// given: sums[{}]; counters[{counters}] = noise(i)\n", self.items());
-        let mut parameters = vec!["global ulong *sums".to_owned(), "global uint *counters".into()];
+        let mut givens = format!("// given: sums[{}]; counters[{counters}] = noise(i); tickets[8]\n", self.items());
+        let mut parameters =
+            vec!["global ulong *sums".to_owned(), "global uint *counters, global uint *tickets".into()];
         let contents = |name: &str, ty: Type, length: u32| {
             let formula = if ty.scalar.is_float() {
                 "(int)noise(i) % 999 / 16.0f"
@@ -88,7 +89,8 @@ impl Generator {
         let (ty, length) = (Type { width: 1, ..self.any_type() }, self.pick(&[2, 5, 8, 16, 30, 64]));
         self.table = (ty, length);
         let entries: Vec<String> = (0..length).map(|_| self.rng.i32(-100..100).to_string()).collect();
-        Node::declaration(format!("constant {ty} table[] = {{ {} }};\n", entries.join(", ")), [])
+        let space = if self.modern && self.one_in(3) { "global" } else { "constant" };
+        Node::declaration(format!("{space} {ty} table[] = {{ {} }};\n", entries.join(", ")), [])
     }
 
     /// Stores to most of the work-item's slots in a row, which can share wide stores.
@@ -120,7 +122,7 @@ impl Generator {
             parts.push(Node::declaration(text, [self.value(ty, Demand::any(scope))]));
         }
         self.tiles = tiles;
-        if self.uses_groups && self.one_in(3) {
+        if !self.tiles.is_empty() && self.one_in(3) {
             let fill = format!("for (int i = lid; i < {BINS}; i += ls) bins[i] = i;\n");
             parts.push(Node::declaration(
                 format!("local uint bins[{BINS}];\n{fill}barrier(CLK_LOCAL_MEM_FENCE);\n"),
@@ -204,7 +206,10 @@ impl Generator {
             }
             5 if self.one_in(3) => {
                 let (ty, length) = self.table;
-                (Node::value(ty, "table[@]", [self.below(length, Demand { depth: 1, ..demand })]), ty)
+                let (row, half) = (self.below(2, Demand { uniform: true, ..demand }), length / 2);
+                let (text, index) =
+                    (format!("(table + @ * {half})[@]"), self.below(length - half, Demand { depth: 1, ..demand }));
+                (Node::value(ty, text, [row, index]), ty)
             }
             _ => self.input_element(demand),
         }
@@ -263,6 +268,22 @@ impl Generator {
         let number = self.reachable(self.outputs.len(), scope);
         let Output { ty, slots, index, .. } = self.outputs[number].clone();
         (Node::fixed(format!("out{number}[{index}]"), [self.below(slots, demand)]), ty)
+    }
+
+    /// An atomic whose result is used. Either no other work-item touches its place, or the order cancels out.
+    pub(super) fn fetching_atomic(&mut self, scope: &Scope) -> Node {
+        let demand = Demand { uniform: self.one_in(3), ..Demand::any(scope) };
+        if self.one_in(2) {
+            let draw = self.pick(&["atomic_inc(tickets + b)", "atomic_add(tickets + b, 1)"]);
+            let text = format!("{{\nuint b = @, drawn = {draw};\natomic_add(tickets + 4 + b, drawn * drawn);\n}}\n");
+            return Node::statement(text, [self.below(4, demand)]);
+        }
+        let call = self.pick(&["add(sums + id, v)", "xchg(sums + id, v)", "cmpxchg(sums + id, 0, v)"]);
+        let (target, ty) = self.own_element(Demand::any(scope));
+        let guard = self.pick(&["", "if (old & 1) "]);
+        let old = self.convert(Node::fixed("old", []), Scalar::Ulong.into(), ty);
+        let parts = [self.value(Scalar::Ulong.into(), demand), target, old];
+        Node::statement(format!("{{\nulong v = @, old = atom_{call};\n{guard}@ = @;\n}}\n"), parts)
     }
 
     pub(super) fn atomic(&mut self, scope: &Scope) -> Node {

@@ -20,6 +20,12 @@ pub use self::tree::Node;
 use self::types::Type;
 use crate::number::Scalar;
 
+const LONG_ATOMICS: &str = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
+
+/// A function without effects.
+const SCRAMBLE: &str =
+    "__attribute__((noinline)) uint scramble(uint x) {\nwhile (x % 4) x = x / 2 * 3 / 2;\nreturn x * 7;\n}\n";
+
 /// A variable, or a part of one.
 #[derive(Clone)]
 struct Place {
@@ -57,6 +63,8 @@ struct Generator {
     /// The value of the argument `small`.
     small: u32,
     uses_groups: bool,
+    /// Work-items of a group wait for each other. Groups of those that do not can be dissolved.
+    waits: bool,
     /// OpenCL C 3.0, with collectives and groups of unequal size.
     modern: bool,
     /// Keeps to what every implementation must compute alike.
@@ -89,12 +97,14 @@ pub fn is_portable(seed: u64) -> bool {
 /// The test for `seed`.
 pub fn generate(seed: u64) -> Node {
     let mut rng = Rng::with_seed(seed);
+    let uses_groups = rng.u32(..5) < 3;
     let mut generator = Generator {
         global: [1; 3],
         local: [1; 3],
         offset: [0; 3],
         small: rng.u32(..6),
-        uses_groups: rng.bool(),
+        uses_groups,
+        waits: uses_groups && rng.u32(..5) > 0,
         modern: rng.u32(..3) == 0,
         portable: is_portable(seed),
         palette: Vec::new(),
@@ -143,6 +153,7 @@ impl Generator {
         let dims = self.pick(&[1, 1, 1, 2, 2, 3]);
         for dim in 0..dims {
             let (sizes, most): (&[u32], u32) = match (dims, dim) {
+                (1, _) if self.one_in(12) => (&[1, 64, 100, 128], 700),
                 (1, _) => (&[1, 2, 3, 4, 7, 8, 12, 16, 24, 32, 33, 64, 70], 150),
                 (2, 0) => (&[1, 2, 4, 5, 8, 16, 19, 32, 64], 70),
                 (2, _) => (&[1, 2, 3, 4, 8], 9),
@@ -200,7 +211,8 @@ impl Generator {
         self.choose_types();
         self.choose_memory();
         self.choose_statements();
-        let mut functions = vec![Node::declaration(self.record_declaration(), []), self.table()];
+        let mut functions =
+            vec![Node::declaration(self.record_declaration(), []), self.table(), Node::declaration(SCRAMBLE, [])];
         for _ in 0..self.pick(&[0, 0, 1, 2]) {
             let ids = self.ids();
             functions.push(self.helper(ids));
@@ -209,7 +221,8 @@ impl Generator {
         let mut scope = Scope::default();
         let uniform = |text: &str, ty| Place { text: text.into(), ty, length: None, uniform: true, writable: false };
         scope.places.extend([uniform("small", Scalar::Int.into()), uniform("large", Scalar::Uint.into())]);
-        scope.jumps.push(Jump { text: "return".into(), together: self.uses_groups });
+        scope.places.push(uniform("pair", Type { scalar: Scalar::Short, width: 2 }));
+        scope.jumps.push(Jump { text: "return".into(), together: self.waits });
         let mut body = vec![self.ids(), self.local_memory(&scope)];
         self.statements_left = self.pick(&[1, 2, 4, 8, 15, 25]);
         body.extend((0..self.rng.u32(2..6)).map(|_| self.declaration(&mut scope)));
@@ -227,7 +240,7 @@ impl Generator {
         let (givens, parameters) = self.buffers();
         let header = format!(
             "// Random kernel {seed}.\n// options: -cl-std=CL{} {math}\n{launch}\
-             // given: small = {small}; large = {large}\n{givens}{}",
+             // given: small = {small}; large = {large}; pair = 3 -700\n{givens}{}",
             if self.modern { "3.0" } else { "1.2" },
             if self.portable {
                 "#pragma OPENCL FP_CONTRACT OFF\n"
@@ -235,7 +248,9 @@ impl Generator {
                 "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
             },
         );
-        let text = format!("{header}@kernel void test(int small, uint large, {parameters}) {{\n@}}\n");
+        let text = format!(
+            "{header}{LONG_ATOMICS}@kernel void test(int small, uint large, short2 pair, {parameters}) {{\n@}}\n"
+        );
         Node::fixed(text, [Node::sequence(functions), Node::sequence(body)])
     }
 
@@ -257,6 +272,6 @@ impl Generator {
                 lines.push(Node::statement(format!("sum = sum * 31 + {bits};\n"), []));
             }
         }
-        Node::statement("ulong sum = 0;\n@sums[id] = sum;\n", [Node::sequence(lines)])
+        Node::statement("ulong sum = 0;\n@sums[id] ^= sum;\n", [Node::sequence(lines)])
     }
 }

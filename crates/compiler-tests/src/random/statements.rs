@@ -40,10 +40,14 @@ const STATEMENTS: &[(u32, Maker)] = &[
     (3, |generator, scope| generator.call(scope)),
     (1, |generator, scope| generator.through_pointer(scope)),
     (2, |generator, scope| (!scope.in_helper).then(|| generator.atomic(scope))),
+    (1, |generator, scope| (!scope.in_helper).then(|| generator.fetching_atomic(scope))),
+    (1, |generator, _| generator.one_in(4).then(|| generator.fence())),
+    (1, |generator, scope| generator.space_test(scope)),
+    (1, |generator, scope| generator.exchange(scope)),
     (2, |generator, scope| generator.may_wait(scope).then(|| Node::statement(BARRIER, []))),
     (4, |generator, scope| generator.sharing(scope)),
     (1, |generator, scope| generator.tree(scope)),
-    (1, |generator, scope| generator.collective(scope)),
+    (3, |generator, scope| generator.collective(scope)),
 ];
 
 const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);\n";
@@ -97,7 +101,12 @@ impl Generator {
     }
 
     fn may_wait(&self, scope: &Scope) -> bool {
-        self.uses_groups && !scope.divergent
+        self.waits && !scope.divergent
+    }
+
+    /// Whether the work-items can meet here to use each other's elements of a tile.
+    fn may_share(&self, scope: &Scope) -> bool {
+        self.may_wait(scope) && !self.tiles.is_empty() && !scope.sharing && !scope.in_helper
     }
 
     /// The scope for a new control statement, and the demand on what steers it. Uniform steering can still go with a
@@ -225,6 +234,21 @@ impl Generator {
         Some(self.assign(Node::fixed(format!("(*(@ ? {address} : {address}))"), parts), first.ty, demand))
     }
 
+    /// Asks where a generic pointer leads.
+    fn space_test(&mut self, scope: &Scope) -> Option<Node> {
+        let (place, demand) = (self.addressable(scope, None).filter(|_| self.modern)?, Demand::any(scope));
+        let inner = scope.inner(false)?;
+        let parts =
+            [self.condition(demand), self.place(&place, demand), self.own_element(demand).0, self.block(&inner)];
+        let space = self.pick(&["global", "local", "private"]);
+        Some(Node::statement(format!("if (to_{space}(@ ? (void *)&@ : (void *)&@)) {{\n@}}\n"), parts))
+    }
+
+    fn fence(&mut self) -> Node {
+        let wide = "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device);\n";
+        Node::statement(if self.modern { wide } else { "mem_fence(CLK_GLOBAL_MEM_FENCE);\n" }, [])
+    }
+
     fn branch(&mut self, scope: &Scope) -> Option<Node> {
         let uniform = self.one_in(3);
         let (inner, condition) = (scope.inner(uniform)?, self.condition(Demand { uniform, ..Demand::any(scope) }));
@@ -251,6 +275,12 @@ impl Generator {
         })
     }
 
+    /// What may stand before a loop.
+    pub(super) fn unrolling(&mut self) -> &'static str {
+        let pragmas = ["#pragma unroll\n", "#pragma unroll 2\n", "#pragma unroll 3\n", "#pragma nounroll\n"];
+        if self.one_in(5) { self.pick(&pragmas) } else { "" }
+    }
+
     fn repetition(&mut self, scope: &Scope) -> Option<Node> {
         let (mut inner, demand) = self.steering(scope).filter(|_| scope.counters.len() < 3)?;
         let (i, ty, most) =
@@ -273,6 +303,7 @@ impl Generator {
             4 => (format!("for ({ty} {i} = 0; {i} < {most}; {i}++) {{\n@}}\n"), vec![]),
             _ => (format!("for ({ty} {i} = 0, end = @; {i} < end; {i}++) {{\n@}}\n"), vec![count]),
         };
+        let text = if text.starts_with("for") { self.unrolling().to_owned() + &text } else { text };
         inner.allow("break");
         inner.allow("continue");
         let counter = variable(format!("((int){i})"), Scalar::Int.into());
@@ -319,7 +350,7 @@ impl Generator {
     }
 
     fn sharing(&mut self, scope: &Scope) -> Option<Node> {
-        let inner = scope.inner(true).filter(|_| self.may_wait(scope) && !scope.sharing && !scope.in_helper)?;
+        let inner = scope.inner(true).filter(|_| self.may_share(scope))?;
         let inner = Scope { sharing: true, jumps: Vec::new(), ..inner };
         // Its statements need the barriers around them.
         Some(Node::statement(format!("{BARRIER}{{\n@}}\n{BARRIER}"), [self.block(&inner)]).with_kind(Kind::Target))
@@ -327,10 +358,7 @@ impl Generator {
 
     /// A reduction or a scan of a tile.
     fn tree(&mut self, scope: &Scope) -> Option<Node> {
-        if !self.may_wait(scope) || scope.sharing || scope.in_helper {
-            return None;
-        }
-        let number = self.rng.usize(..self.tiles.len());
+        let number = self.may_share(scope).then(|| self.rng.usize(..self.tiles.len()))?;
         let (ty, tile) = (self.tiles[number], format!("tile{number}"));
         let combine = if ty.scalar.is_signed() { "^=" } else { "+=" };
         let steps = match self.one_in(2) {
@@ -344,13 +372,34 @@ impl Generator {
         Some(Node::statement(format!("{BARRIER}{steps}{BARRIER}}}\n"), []))
     }
 
+    /// Work-items write to their partners' elements of a tile, as in a sorting network.
+    fn exchange(&mut self, scope: &Scope) -> Option<Node> {
+        let pairs_up = !self.modern && self.local.iter().product::<u32>().is_multiple_of(8);
+        let number = (pairs_up && self.may_share(scope)).then(|| self.rng.usize(..self.tiles.len()))?;
+        let (ty, demand) = (self.tiles[number], Demand::any(scope));
+        let parts = [self.value(ty, demand), self.condition(demand), self.below(8, Demand { uniform: true, ..demand })];
+        let store = format!("if (sends) tile{number}[lid ^ partner] = sent;\n");
+        Some(Node::statement(
+            format!("{{\n{ty} sent = @;\nint sends = @, partner = @;\n{BARRIER}{store}{BARRIER}}}\n"),
+            parts,
+        ))
+    }
+
     fn collective(&mut self, scope: &Scope) -> Option<Node> {
         let ty = Scalar::Uint.into();
         let place = self.addressable(scope, Some(ty)).filter(|_| self.modern && self.may_wait(scope))?;
         let group = if self.portable { "work_group" } else { self.pick(&["work_group", "sub_group"]) };
-        let function = self.pick(&["reduce_add", "reduce_max", "scan_inclusive_add", "scan_exclusive_min"]);
+        let call = self.pick(&[
+            "reduce_add(@)",
+            "reduce_max(@)",
+            "scan_inclusive_add(@)",
+            "scan_exclusive_min(@)",
+            "broadcast(@, 0)",
+            "any(@ % 8 == 0) != 0",
+            "all(@ % 8 != 0) != 0",
+        ]);
         let parts = [self.place(&place, Demand::any(scope)), self.value(ty, Demand::any(scope))];
-        Some(Node::statement(format!("@ = {group}_{function}(@);\n"), parts))
+        Some(Node::statement(format!("@ = {group}_{call};\n"), parts))
     }
 
     fn call(&mut self, scope: &Scope) -> Option<Node> {
@@ -368,7 +417,7 @@ impl Generator {
 
     pub(super) fn helper(&mut self, ids: Node) -> Node {
         let helper =
-            Helper { name: self.name("helper"), ty: self.any_type(), has_barriers: self.uses_groups && self.one_in(3) };
+            Helper { name: self.name("helper"), ty: self.any_type(), has_barriers: self.waits && self.one_in(3) };
         let Helper { name, ty, has_barriers } = &helper;
         let mut scope = Scope { in_helper: true, divergent: !has_barriers, depth: 1, ..Scope::default() };
         scope.places = vec![variable("a".into(), *ty), variable("(*p)".into(), *ty)];

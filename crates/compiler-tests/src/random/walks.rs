@@ -24,7 +24,7 @@ impl Generator {
         let counter = self.pick(&["int", "uint", "size_t"]);
         let input = format!("in{number}");
         let plain = |head: String| Node::fixed(head, []);
-        let (head, index, length) = match self.rng.u32(..7) {
+        let (head, index, length) = match self.rng.u32(..9) {
             0 => (plain(format!("{counter} k = id; k < {}; k += n", n * count / 4)), "k".into(), n * count / 4),
             1 => (plain(format!("{counter} k = id * {count}; k < (id + 1) * {count}; k++")), "k".into(), n * count),
             2 => {
@@ -35,6 +35,11 @@ impl Generator {
                 let head = format!("{space} {ty} *k = {input} + id; k != {input} + id + {count} - id % 2; k++");
                 (plain(head), format!("k - {input}"), n + count)
             }
+            4 => {
+                let (first, end) = (format!("{input} + id * {count}"), format!("{input} + (id + 1) * {count}"));
+                (plain(format!("{space} {ty} *k = {first}; k < {end}; k++")), format!("k - {input}"), n * count)
+            }
+            5 => (plain(format!("{counter} k = id * w; k < (id + 1) * w; k++")), "k".into(), n * self.global[0]),
             _ => (self.counting(0, count, scope), format!("id * {count} + k"), n * count),
         };
         self.inputs[number].length = self.inputs[number].length.max(length);
@@ -51,7 +56,7 @@ impl Generator {
             }
             _ => (if total_type.scalar.is_signed() { "@ ^= @" } else { "@ += @" }, vec![head, total, element]),
         };
-        Node::statement(format!("for (@) {guard}{update};\n"), parts)
+        Node::statement(format!("{}for (@) {guard}{update};\n", self.unrolling()), parts)
     }
 
     /// Rewrites a stretch of the work-item's slots. A round may read what an earlier one wrote, or a later one will.
@@ -65,7 +70,7 @@ impl Generator {
         inner.counters.push(("k".into(), slots - 1));
         let operator = if ty.scalar.is_float() { "+" } else { "^" };
         let guard = if self.one_in(3) { self.condition(Demand::any(&inner).deeper()) } else { Node::fixed("1", []) };
-        let text = format!("for (@) if (@) {} = {source} {operator} @;\n", element("k"));
+        let text = format!("{}for (@) if (@) {} = {source} {operator} @;\n", self.unrolling(), element("k"));
         Some(Node::statement(text, [head, guard, self.value(ty, Demand::any(&inner).deeper())]))
     }
 }
