@@ -85,15 +85,18 @@ static long code(void) {
     return bytes;
 }
 
+/* A new thread or a first use of the best tier takes memory once, at no fixed time. A leak shows in every stretch. */
 int main(int count, char **arguments) {
-    enum { WARM_UP = 5000 };
+    enum { STRETCHES = 5 };
     CHECK(count == 2);
+    int rounds = atoi(arguments[1]) / STRETCHES, is_flat = 0;
     open_device();
-    churn(0, WARM_UP);
-    long before[] = {heap(), code(), resident()};
-    churn(WARM_UP, WARM_UP + atoi(arguments[1]));
-    long grown[] = {heap() - before[0], code() - before[1], resident() - before[2]};
-    printf("grown by: heap %ld, code %ld, resident %ld bytes\n", grown[0], grown[1], grown[2]);
-    /* The smallest leak would be 32 bytes in each round, or a page in each build. */
-    return grown[0] > 256 << 10 || grown[1] > 64 << 10 || grown[2] > 8 << 20;
+    for (int stretch = 0; stretch < STRETCHES; stretch++) {
+        long before[] = {heap(), code(), resident()};
+        churn(stretch * rounds, (stretch + 1) * rounds);
+        long grown[] = {heap() - before[0], code() - before[1], resident() - before[2]};
+        printf("grown by: heap %ld, code %ld, resident %ld bytes\n", grown[0], grown[1], grown[2]);
+        is_flat |= grown[0] < 32 << 10 && grown[1] <= 0 && grown[2] < 1 << 20;
+    }
+    return !is_flat;
 }
