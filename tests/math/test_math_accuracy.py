@@ -130,9 +130,17 @@ def test_half_forms_stay_in_range_for_huge_angles(evaluate):
     assert evaluate("fabs(half_sin(x)) <= 1 && fabs(half_cos(x)) <= 1 && !isnan(half_tan(x))", "float", angles).all()
 
 
+@pytest.mark.parametrize("kind", ["float", "double"])
+def test_whole_hypotenuses_are_exact(evaluate, kind):
+    m, n = np.mgrid[2:40, 1:16].reshape(2, -1)
+    sides = {"x": (m * m - n * n).astype(TYPES[kind]), "y": (2 * m * n).astype(TYPES[kind])}
+    assert np.array_equal(evaluate("hypot(x, y)", kind, sides), m * m + n * n)
+
+
 RELAXED = [
     (Function("sin(x)", np.sin, span=(-math.pi, math.pi)), lambda x, got, want: abs(got - want) <= 2**-20),
     (Function("cos(x)", np.cos, span=(-math.pi, math.pi)), lambda x, got, want: abs(got - want) <= 2**-20),
+    (Function("atan(x)", np.arctan), lambda x, got, want: ulps(got, want) <= 16),
     (Function("exp(x)", np.exp), lambda x, got, want: ulps(got, want) <= 3 + np.floor(abs(2 * x))),
     (Function("pow(x, y)", np.power, span=(0, 20)), lambda x, got, want: ulps(got, want) <= 8192),
     (Function("pow(x, rint(y))", lambda x, y: x ** np.rint(y), span=(-20, 20)), lambda x, g, w: ulps(g, w) <= 8192),

@@ -47,8 +47,22 @@ typedef enum { ADD, MUL, MIN, MAX, AND, OR, XOR } Operation;
 EACH_LOGICAL(OF_ACTIVE_ITEMS)
 EACH_LOGICAL(OF_WORK_GROUP)
 
-SINCE(200) int work_group_all(int predicate) { return work_group_reduce_logical_and(predicate); }
-SINCE(200) int work_group_any(int predicate) { return work_group_reduce_logical_or(predicate); }
+// A ballot settles each sub-group at once, which leaves little to combine.
+SINCE(200) int work_group_any(int predicate) {
+    local int in_sub_group[WORDS], result;
+    int here = __weft_subgroupballot(predicate != 0) != 0;
+    if (get_sub_group_local_id() == 0) in_sub_group[get_sub_group_id()] = here;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (group_place() == 0) {
+        int anywhere = 0;
+        for (uint i = 0; i < get_num_sub_groups(); i++) anywhere |= in_sub_group[i];
+        result = anywhere;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return result;
+}
+
+SINCE(200) int work_group_all(int predicate) { return work_group_any(!predicate) ^ 1; }
 
 #else
 

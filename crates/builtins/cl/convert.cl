@@ -73,14 +73,25 @@
 
 #define FLOAT_FROM_FLOATS(S, ...) EACH_ROUNDING(FLOAT_FROM_FLOAT, S)
 
+// Clearing the first bit that does not fit makes the nearest value the one below. That bit lies DIGITS under the highest
+// one that differs from the sign.
+#define DIGITS (sizeof(T) == sizeof(float) ? FLT_MANT_DIG : DBL_MANT_DIG)
+#define SIGN_FILL(S, x) (IS_SIGNED(S) ? (x) >> (BITS(S) - 1) : 0)
+#define FLOOR(S, x) (T)((x) & ~((x) >> DIGITS ^ SIGN_FILL(S, x)))
+// The lowest signed value stays negative as its own magnitude or negation, and this mends that too.
+#define WITH_SIGN_OF(S, x, real) __weft_copysign(real, AS(T, (UNSIGNED(T))((x) >> (BITS(S) - BITS(T)))))
+#define NEGATED(S, x) (S)(0 - (UNSIGNED(S))x)
+
+#define ROUNDED(S, x) (T)x
+#define ROUNDED_rte(S, x) (T)x
+#define ROUNDED_rtn(S, x) FLOOR(S, x)
+#define ROUNDED_rtz(S, x) \
+    IS_SIGNED(S) ? WITH_SIGN_OF(S, x, (T)(S)(abs(x) & ~(abs(x) >> DIGITS))) : FLOOR(S, x)
+#define ROUNDED_rtp(S, x) \
+    IS_SIGNED(S) ? WITH_SIGN_OF(S, x, FLOOR(S, NEGATED(S, x))) : NEIGHBOUR(FLOOR(S, x), (S)FLOOR(S, x) != x, 1)
+
 #define FLOAT_FROM_INTEGER(rounding, S) \
-    ELEMENTWISE T CONVERT(T, rounding)(S x) { \
-        T nearest = x; \
-        if (sizeof(T) > sizeof(S)) return nearest; \
-        bool beyond = nearest >= PAST_HIGHEST(S, T); \
-        S back = nearest; \
-        return STEPPED##rounding(nearest, beyond | (back > x), !beyond & (back < x), beyond | (abs(back) > abs(x))); \
-    }
+    ELEMENTWISE T CONVERT(T, rounding)(S x) { return BITS(S) < DIGITS ? (T)x : ROUNDED##rounding(S, x); }
 
 // An integer that float would round is far beyond the range of half, so nothing is rounded twice.
 #define HALF_FROM_INTEGER(rounding, S) \

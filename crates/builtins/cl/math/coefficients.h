@@ -156,6 +156,12 @@ static real atan_tail(real x) {
     return HORNER3(x, -0x1.555454p-2f, 0x1.9924acp-3f, -0x1.1c364p-3f, 0x1.49dc3p-4f);
 }
 
+// atan(t) = t P(t^2), within 7.3e-07 on [0, 1]
+static real quick_atan_factor(real x) {
+    return HORNER6(x, 0x1p+0f, -0x1.5548a4p-2f, 0x1.97822ap-3f, -0x1.156496p-3f, 0x1.5b823cp-4f, -0x1.35a15cp-5f,
+        0x1.09a0fap-7f);
+}
+
 // erf(x) = x R(x^2), within 2.5e-08 on [0, 16]
 static real erf_factor_numerator(real x) {
     return HORNER5(x, 0x1.20dd74p+0f, 0x1.8c6216p-3f, 0x1.b302dcp-5f, 0x1.fd019ep-9f, 0x1.2a6442p-12f, 0x1.0aa968p-19f);

@@ -185,6 +185,8 @@ def fits(form: Format) -> list[Fit]:
             pin=mpf(0.25)),
         odd_tail("asin_tail", mp.asin, pick(4, 11), mpf(0.5), "asin"),
         odd_tail("atan_tail", mp.atan, pick(3, 9), mp.tan(eighth_turn / 2) * 1.0001, "atan"),
+        Fit("quick_atan_factor", "atan(t) = t P(t^2)", pick(6, None), 0, 1,
+            lambda z: mp.atan(mp.sqrt(z)) / mp.sqrt(z), constant=1),
 
         Fit("erf_factor", "erf(x) = x R(x^2)", pick((5, 5), (12, 12)), 0, pick(4, 6) ** 2,
             lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), knee=8),

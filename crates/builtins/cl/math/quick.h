@@ -4,8 +4,18 @@
 // programs written for GPUs count on, apart from the native square roots and divisions, which are the processor's own
 // estimates. A function with no relaxed form is the same in both modes.
 
-ELEMENTWISE float __relaxed_exp(float x) { return exp2(x * LOG2_E); }
-ELEMENTWISE float __relaxed_exp10(float x) { return exp2(x * LOG2_10); }
+static float exp2_of_product(float a, float b) {
+    Exponent e = nearest_exponent(a, b);
+    return scaled(exp2_near_zero(muladd(a, b, -e.n)), e);
+}
+
+ELEMENTWISE float __relaxed_exp(float x) { return exp2_of_product(x, LOG2_E); }
+ELEMENTWISE float __relaxed_exp10(float x) { return exp2_of_product(x, LOG2_10); }
+
+ELEMENTWISE float __relaxed_atan(float x) {
+    float a = fabs(x), t = a > 1 ? 1 / a : a, z = t * t, angle = t * quick_atan_factor(z);
+    return copysign(a > 1 ? PI / 2 - angle : angle, x);
+}
 
 // The error grows with the angle, but the result stays bounded.
 ELEMENTWISE float __relaxed_sin(float x) {
@@ -25,7 +35,7 @@ static float quick_log2(float x) {
     return muladd(quick_log2_factor(parts.fraction), parts.fraction, parts.exponent);
 }
 
-ELEMENTWISE float __relaxed_powr(float x, float y) { return exp2(y * quick_log2(x)); }
+ELEMENTWISE float __relaxed_powr(float x, float y) { return exp2_of_product(y, quick_log2(x)); }
 
 ELEMENTWISE float __relaxed_pow(float x, float y) {
     float result;
@@ -39,7 +49,6 @@ ELEMENTWISE float __relaxed_rootn(float x, int n) { return signed_if_odd(exp2(qu
 
 ELEMENTWISE float native_sin(float x) { return __relaxed_sin(x); }
 ELEMENTWISE float native_cos(float x) { return __relaxed_cos(x); }
-ELEMENTWISE float native_tan(float x) { return tan(x); }
 ELEMENTWISE float native_exp(float x) { return __relaxed_exp(x); }
 ELEMENTWISE float native_exp2(float x) { return exp2(x); }
 ELEMENTWISE float native_exp10(float x) { return __relaxed_exp10(x); }
@@ -47,6 +56,12 @@ ELEMENTWISE float native_log(float x) { return quick_log2(x) * LN2; }
 ELEMENTWISE float native_log2(float x) { return quick_log2(x); }
 ELEMENTWISE float native_log10(float x) { return quick_log2(x) * LOG10_2; }
 ELEMENTWISE float native_powr(float x, float y) { return __relaxed_powr(x, y); }
+
+// Two pieces of pi are enough for the angles that programs bring.
+ELEMENTWISE float native_tan(float x) {
+    float sum = fused(x, 2 * INVERSE_PI, ROUNDER), n = sum - ROUNDER;
+    return tangent((Angle){as_word(sum), fused(n, -PI_2 / 2, fused(n, -PI_1 / 2, x))});
+}
 
 ELEMENTWISE float half_exp2(float x) {
     Exponent e = nearest_integer(x);

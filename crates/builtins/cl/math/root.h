@@ -13,10 +13,19 @@ ELEMENTWISE real rsqrt(real x) {
     return result;
 }
 
+// Within an ulp, for a number in the normal range of float. Refining an estimate takes fewer cycles than the divider.
+static real refined_sqrt(real x) {
+    real estimate = __weft_rsqrtestimate((float)x), root = x * estimate, slope = estimate / 2;
+    real miss = fused(-root, slope, 0.5f);
+    root = fused(root, miss, root);
+    return fused(fused(-root, root, x), fused(slope, miss, slope), root);
+}
+
 ELEMENTWISE real hypot(real x, real y) {
-    real square = muladd(x, x, y * y), result = sqrt(square);
-    if (RARE(outside(square, SMALLEST_NORMAL * 16, INFINITE))) {
-        int shift = square < 1 ? BIAS * 3 / 4 : -BIAS * 3 / 4;
+    bool refines = REAL_BITS == 64 && __weft_has_fineestimates();
+    real square = muladd(x, x, y * y), result = refines ? refined_sqrt(square) : sqrt(square);
+    if (RARE(refines ? outside(square, 0x1p-126f, 0x1p127f) : outside(square, SMALLEST_NORMAL * 16, INFINITE))) {
+        int shift = square < SMALLEST_NORMAL * 16 ? BIAS * 3 / 4 : square < INFINITE ? 0 : -BIAS * 3 / 4;
         real a = x * power_of_two(shift), b = y * power_of_two(shift);
         result = sqrt(muladd(a, a, b * b)) * power_of_two(-shift);
         result = (fabs(x) == INFINITE) | (fabs(y) == INFINITE) ? INFINITE : result;

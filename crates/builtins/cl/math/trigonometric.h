@@ -82,11 +82,12 @@ ELEMENTWISE real sincos(real x, real *cosine) {
 }
 
 // A ratio of polynomials is short for the tangent, and turning it over gives the cotangent with the same division.
-ELEMENTWISE real tan(real x) {
-    Angle angle = quarter_turns(x);
+static real tangent(Angle angle) {
     real z = angle.rest * angle.rest, rise = angle.rest * tan_factor_numerator(z), run = tan_factor_denominator(z);
     return (angle.count & 1 ? run : rise) / (angle.count & 1 ? -rise : run);
 }
+
+ELEMENTWISE real tan(real x) { return tangent(quarter_turns(x)); }
 
 // sin(pi r) for |r| <= 1/2. Any zero comes out positive. Only rounded products take it past 1.
 static real sinpi_near_zero(real r) {

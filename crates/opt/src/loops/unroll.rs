@@ -31,6 +31,8 @@ const QUICK: Budget = Budget { plain: 24, table: 32, array: 48, barrier: 0 };
 const MOST_PLAIN_TRIPS: usize = 33;
 const MOST_ASKED_TRIPS: usize = 257;
 const MOST_BARRIER_TRIPS: usize = 11;
+/// What an atomic operation counts for, since the vectoriser writes it out for each lane.
+const ATOMIC_SIZE: usize = 16;
 /// A function of this size grows no more.
 const LARGEST_FUNCTION: usize = 40_000;
 
@@ -152,11 +154,13 @@ impl Planner<'_> {
         let (function, loops) = (self.function, &self.structure.loops);
         let data = &loops.all[counter.id];
         let (mut array, mut table, mut barrier, mut calls) = (false, false, false, false);
+        let mut atomics = 0;
         for &value in data.blocks.iter().flat_map(|&block| &function[block].insts) {
             let inst = &function[value];
             match inst.op {
                 Op::Barrier(_) => barrier = true,
                 Op::Call(_) => calls = true,
+                Op::Atomic(..) => atomics += 1,
                 Op::Load(_) | Op::Store(_) if self.indices.is_data[inst.args[0]].is_none() => {
                     let is_table = function[inst.args[0]].ty.space() == Some(weft_ir::Space::Constant);
                     let is_array = self.indices.arrays.contains(value);
@@ -170,7 +174,7 @@ impl Planner<'_> {
         // The counter and its test fold away, and copies mostly share their addresses' arithmetic.
         let insts = data.blocks.iter().flat_map(|&block| &function[block].insts);
         let addressing = insts.filter(|&&value| is_addressing(function, value)).count();
-        let each = size(function, &data.blocks).saturating_sub(3 + addressing * 3 / 4).max(1);
+        let each = (size(function, &data.blocks) + atomics * ATOMIC_SIZE).saturating_sub(3 + addressing * 3 / 4).max(1);
         let is_nest = data.blocks.iter().any(|&block| loops.innermost(block) != Some(counter.id));
         let asked = function[data.header].unroll.map(|copies| copies as usize);
         let (budget, most_trips) = match () {
