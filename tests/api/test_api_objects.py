@@ -122,3 +122,10 @@ def test_the_callback_hears_why_its_context_was_not_made(api, device):
     attempt = api.attempt("clCreateContext", words(0x7777, 1, 0), 1, words(device), callback, None)
     assert attempt == (0, INVALID_PROPERTY)
     assert lines == [b"clCreateContext: the property 0x7777 is not supported here"]
+
+
+def test_fma_is_reported_only_where_it_is_an_instruction():
+    script = "import pyopencl as cl; print(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[0].single_fp_config)"
+    env = os.environ | {"WEFTCL_MAX_ISA": "sse4.2"}
+    config = int(subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, check=True).stdout)
+    assert config & (cl.device_fp_config.FMA | cl.device_fp_config.DENORM) == cl.device_fp_config.DENORM

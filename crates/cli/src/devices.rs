@@ -15,7 +15,6 @@ pub fn list() -> Result<()> {
         writeln!(out, "{index}: {} ({kind})", device.text(CL_DEVICE_NAME)?)?;
         writeln!(out, "   version        {}", device.text(CL_DEVICE_VERSION)?)?;
         writeln!(out, "   compute units  {}", device.number(CL_DEVICE_MAX_COMPUTE_UNITS)?)?;
-        writeln!(out, "   float lanes    {}", device.number(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?)?;
         writeln!(out, "   memory         {gibibytes:.1} GiB")?;
     }
     Ok(())

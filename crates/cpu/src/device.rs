@@ -36,7 +36,7 @@ pub fn device() -> Arc<dyn Device> {
         vendor_id: vendor.map_or(0, |&(_, id)| id),
         compute_units: cpus.len() as u32,
         clock_mhz: description.field("cpu MHz").and_then(|text| text.parse::<f64>().ok()).map_or(0, |mhz| mhz as u32),
-        vector_bytes: SETTINGS.isa.unwrap_or(Isa::Sse42).register_bits() / 8,
+        fused_multiply_add: SETTINGS.isa.is_some_and(|isa| isa != Isa::Sse42),
         cache_bytes: host::last_cache_bytes(),
         cache_line_bytes: 64,
         max_group_size: MAX_GROUP_SIZE,

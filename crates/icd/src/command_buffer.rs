@@ -86,23 +86,17 @@ pub extern "C" fn clEnqueueCommandBufferKHR(
     })
 }
 
-pub extern "C" fn clGetCommandBufferInfoKHR(
-    buffer: Handle<CommandBuffer>,
-    name: cl_command_buffer_info_khr,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(buffer, |buffer| {
-        Ok(match name {
-            CL_COMMAND_BUFFER_QUEUES_KHR => object(&buffer.queue),
-            CL_COMMAND_BUFFER_NUM_QUEUES_KHR => uint(1),
-            CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR => references(buffer),
-            CL_COMMAND_BUFFER_STATE_KHR => uint(buffer.state()),
-            CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => properties(&buffer.settings.properties),
-            CL_COMMAND_BUFFER_CONTEXT_KHR => object(&buffer.queue.context),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetCommandBufferInfoKHR, command_buffer_info(CommandBuffer, name: cl_command_buffer_info_khr) }
+
+fn command_buffer_info(buffer: &Arc<CommandBuffer>, name: cl_command_buffer_info_khr) -> Result<Value> {
+    Ok(match name {
+        CL_COMMAND_BUFFER_QUEUES_KHR => object(&buffer.queue),
+        CL_COMMAND_BUFFER_NUM_QUEUES_KHR => uint(1),
+        CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR => references(buffer),
+        CL_COMMAND_BUFFER_STATE_KHR => uint(buffer.state()),
+        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => properties(&buffer.settings.properties),
+        CL_COMMAND_BUFFER_CONTEXT_KHR => object(&buffer.queue.context),
+        _ => return Err(unknown(name)),
     })
 }
 

@@ -8,8 +8,8 @@ use weft_runtime::context::Notify;
 use weft_runtime::{Context, LogicalDevice, Platform, Result};
 
 use crate::device::devices_of_type;
-use crate::entry::{call, create, entry_point_of, reference_counting};
-use crate::ffi::{Handle, In, Out, UserData, check_boolean, objects, required};
+use crate::entry::{create, destructor_callbacks, entry_point_of, reference_counting};
+use crate::ffi::{Handle, In, Out, UserData, check_boolean, objects};
 use crate::info::*;
 use crate::platform::PLATFORM;
 
@@ -70,29 +70,16 @@ pub extern "C" fn clCreateContextFromType(
 }
 
 reference_counting!(Context, clRetainContext, clReleaseContext);
+destructor_callbacks!(Context, clSetContextDestructorCallback);
 
-pub extern "C" fn clGetContextInfo(
-    context: Handle<Context>,
-    name: cl_context_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(context, |context| {
-        Ok(match name {
-            CL_CONTEXT_REFERENCE_COUNT => references(context),
-            CL_CONTEXT_NUM_DEVICES => uint(context.devices.len() as u32),
-            CL_CONTEXT_DEVICES => handles(&context.devices),
-            CL_CONTEXT_PROPERTIES => properties(&context.properties),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetContextInfo, context_info(Context, name: cl_context_info) }
+
+fn context_info(context: &Arc<Context>, name: cl_context_info) -> Result<Value> {
+    Ok(match name {
+        CL_CONTEXT_REFERENCE_COUNT => references(context),
+        CL_CONTEXT_NUM_DEVICES => uint(context.devices.len() as u32),
+        CL_CONTEXT_DEVICES => handles(&context.devices),
+        CL_CONTEXT_PROPERTIES => properties(&context.properties),
+        _ => return Err(unknown(name)),
     })
-}
-
-pub extern "C" fn clSetContextDestructorCallback(
-    handle: Handle<Context>,
-    callback: Option<extern "C" fn(Handle<Context>, UserData)>,
-    data: UserData,
-) -> cl_int {
-    call(handle, |context| required(callback).map(|callback| context.destructors.add(move || callback(handle, data))))
 }

@@ -6,9 +6,9 @@ use opencl_sys::*;
 use weft_runtime::device::DeviceKind;
 use weft_runtime::platform::{AFFINITY_DOMAINS, Partition};
 use weft_runtime::process::nanoseconds;
-use weft_runtime::{LogicalDevice, Platform, Result, ensure, error, fail, handle};
+use weft_runtime::{LogicalDevice, Platform, Result, ensure, error, fail};
 
-use crate::entry::{call, give_all, retain};
+use crate::entry::{call, give_all, not_retained, release, retain};
 use crate::ffi::{Handle, In, Out};
 use crate::platform::or_default;
 
@@ -56,7 +56,7 @@ pub extern "C" fn clRetainDevice(device: Handle<LogicalDevice>) -> cl_int {
 }
 
 pub extern "C" fn clReleaseDevice(device: Handle<LogicalDevice>) -> cl_int {
-    call(device, |device| if device.origin.is_some() { handle::release(device) } else { Ok(()) })
+    release(device, |device| if device.origin.is_some() { Err(not_retained::<LogicalDevice>()) } else { Ok(()) })
 }
 
 fn read_partition(device: &LogicalDevice, properties: In<isize>) -> Result<Partition> {

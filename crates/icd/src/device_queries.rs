@@ -15,7 +15,7 @@ use crate::platform::{self, NAME, PLATFORM, PROFILE, RELEASE};
 use crate::queue::HOST_PROPERTIES;
 use crate::{command_buffer, mutable_dispatch};
 
-const IEEE: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+const IEEE: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
 const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
     | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
@@ -77,7 +77,6 @@ fn identity(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> 
 
 fn language(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
     let has = |extension| device.extensions.contains(extension);
-    let lanes = |bytes: u32| uint((device.info().vector_bytes / bytes).min(16));
     Some(match name {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => flag(true),
         // The highest version that is fully backwards compatible, which 3.0 and later are not.
@@ -95,15 +94,16 @@ fn language(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> 
         CL_DEVICE_BUILT_IN_KERNELS => text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Value::default(),
         CL_DEVICE_HALF_FP_CONFIG => ulong(IEEE),
-        CL_DEVICE_SINGLE_FP_CONFIG => ulong(IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG => ulong(IEEE | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF),
+        CL_DEVICE_SINGLE_FP_CONFIG => {
+            let fused = if device.info().fused_multiply_add { CL_FP_FMA } else { 0 };
+            ulong(IEEE | fused | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+        }
+        // The specification demands CL_FP_FMA here, whatever the hardware.
+        CL_DEVICE_DOUBLE_FP_CONFIG => ulong(IEEE | CL_FP_FMA | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF),
         // Work-items fill the lanes, so a kernel gains nothing from vectors of its own.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => uint(1),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => lanes(1),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => lanes(2),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => lanes(4),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => lanes(8),
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => uint(1),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ulong(ATOMICS),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => ulong(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => uint(0),

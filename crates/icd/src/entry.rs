@@ -7,7 +7,7 @@ use opencl_sys::*;
 use weft_runtime::context::report;
 use weft_runtime::error::catch_panic;
 use weft_runtime::handle::{self, Object};
-use weft_runtime::{Command, Context, Error, Event, Events, Queue, Result, Submission, ensure};
+use weft_runtime::{Command, Context, Error, Event, Events, Queue, Result, Submission, ensure, error};
 
 use crate::ffi::{Handle, In, Out, objects};
 
@@ -71,6 +71,19 @@ pub fn retain<T: Object>(object: &Arc<T>) -> Result {
     Ok(())
 }
 
+/// Takes back a reference. If there is none, but the object lives, `otherwise` is the entry point.
+pub fn release<T: Object>(handle: Handle<T>, otherwise: impl FnOnce(&Arc<T>) -> Result) -> cl_int {
+    match catch_panic(|| Ok(handle::release::<T>(handle.0))) {
+        Ok(true) => CL_SUCCESS,
+        Ok(false) => call(handle, otherwise),
+        Err(panic) => panic.code(),
+    }
+}
+
+pub fn not_retained<T: Object>() -> Error {
+    error!(T::INVALID, "the {} has been released more often than retained", T::NOUN)
+}
+
 /// Defines the entry points that retain and release one kind of object.
 macro_rules! reference_counting {
     ($type:ty, $retain:ident, $release:ident) => {
@@ -80,12 +93,27 @@ macro_rules! reference_counting {
         }
 
         pub extern "C" fn $release(handle: $crate::ffi::Handle<$type>) -> cl_int {
-            #[allow(clippy::redundant_closure, reason = "errors take their name from the closure")]
-            $crate::entry::call(handle, |object| weft_runtime::handle::release(object))
+            $crate::entry::release(handle, |_| Err($crate::entry::not_retained::<$type>()))
         }
     };
 }
 pub(crate) use reference_counting;
+
+/// Defines the entry point that adds to the `destructors` of one kind of object.
+macro_rules! destructor_callbacks {
+    ($type:ty, $entry:ident) => {
+        pub extern "C" fn $entry(
+            handle: Handle<$type>,
+            callback: Option<extern "C" fn(Handle<$type>, $crate::ffi::UserData)>,
+            data: $crate::ffi::UserData,
+        ) -> cl_int {
+            $crate::entry::call(handle, |object| {
+                $crate::ffi::required(callback).map(|callback| object.destructors.add(move || callback(handle, data)))
+            })
+        }
+    };
+}
+pub(crate) use destructor_callbacks;
 
 pub type EventList = In<Handle<Event>>;
 pub type EventOut = Out<Handle<Event>>;

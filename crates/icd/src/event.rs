@@ -1,5 +1,7 @@
 //! Events.
 
+use std::sync::Arc;
+
 use opencl_sys::*;
 use weft_runtime::{Context, Event, Events, Result, ensure, fail};
 
@@ -54,43 +56,31 @@ pub extern "C" fn clSetEventCallback(
     })
 }
 
-pub extern "C" fn clGetEventInfo(
-    event: Handle<Event>,
-    name: cl_event_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(event, |event| {
-        Ok(match name {
-            CL_EVENT_COMMAND_QUEUE => object(event.queue()),
-            CL_EVENT_CONTEXT => object(event.owner()),
-            CL_EVENT_COMMAND_TYPE => uint(event.command_type),
-            CL_EVENT_COMMAND_EXECUTION_STATUS => {
-                event.tend_after_fork();
-                int(event.status())
-            }
-            CL_EVENT_REFERENCE_COUNT => references(event),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetEventInfo, event_info(Event, name: cl_event_info) }
+
+fn event_info(event: &Arc<Event>, name: cl_event_info) -> Result<Value> {
+    Ok(match name {
+        CL_EVENT_COMMAND_QUEUE => object(event.queue()),
+        CL_EVENT_CONTEXT => object(event.owner()),
+        CL_EVENT_COMMAND_TYPE => uint(event.command_type),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => {
+            event.tend_after_fork();
+            int(event.status())
+        }
+        CL_EVENT_REFERENCE_COUNT => references(event),
+        _ => return Err(unknown(name)),
     })
 }
 
-pub extern "C" fn clGetEventProfilingInfo(
-    event: Handle<Event>,
-    name: cl_profiling_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(event, |event| {
-        let status = match name {
-            CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
-            CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
-            CL_PROFILING_COMMAND_START => CL_RUNNING,
-            CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
-            _ => return Err(unknown(name)),
-        };
-        event.time(status).map(ulong)
-    })
+query! { clGetEventProfilingInfo, event_profiling_info(Event, name: cl_profiling_info) }
+
+fn event_profiling_info(event: &Event, name: cl_profiling_info) -> Result<Value> {
+    let status = match name {
+        CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
+        CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
+        CL_PROFILING_COMMAND_START => CL_RUNNING,
+        CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
+        _ => return Err(unknown(name)),
+    };
+    event.time(status).map(ulong)
 }

@@ -157,80 +157,74 @@ pub extern "C" fn clGetSupportedImageFormats(
     })
 }
 
-pub extern "C" fn clGetImageInfo(
-    image: Handle<Memory>,
-    name: cl_image_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(image, |memory| {
-        let image = memory.image()?;
-        let ImageShape { ty, format, size: [width, height, depth], mip_levels } = image.shape;
-        let size_if = |applies: bool, value| size(if applies { value } else { 0 });
-        Ok(match name {
-            CL_IMAGE_FORMAT => uints(format.codes()),
-            CL_IMAGE_ELEMENT_SIZE => size(format.pixel_bytes()),
-            CL_IMAGE_ROW_PITCH => size(image.stated_pitches.row),
-            CL_IMAGE_SLICE_PITCH => size_if(ty.has_slices(), image.stated_pitches.slice),
-            CL_IMAGE_WIDTH => size(width),
-            CL_IMAGE_HEIGHT => size_if(ty.dims > 1, height),
-            CL_IMAGE_DEPTH => size_if(ty.dims > 2, depth),
-            CL_IMAGE_ARRAY_SIZE => size_if(ty.layered, depth),
-            CL_IMAGE_BUFFER => object(memory.parent()),
-            CL_IMAGE_NUM_MIP_LEVELS => uint(mip_levels),
-            CL_IMAGE_NUM_SAMPLES => uint(0),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetImageInfo, image_info(Memory, name: cl_image_info) }
+
+fn image_info(memory: &Memory, name: cl_image_info) -> Result<Value> {
+    let image = memory.image()?;
+    let ImageShape { ty, format, size: [width, height, depth], mip_levels } = image.shape;
+    let size_if = |applies: bool, value| size(if applies { value } else { 0 });
+    Ok(match name {
+        CL_IMAGE_FORMAT => uints(format.codes()),
+        CL_IMAGE_ELEMENT_SIZE => size(format.pixel_bytes()),
+        CL_IMAGE_ROW_PITCH => size(image.stated_pitches.row),
+        CL_IMAGE_SLICE_PITCH => size_if(ty.has_slices(), image.stated_pitches.slice),
+        CL_IMAGE_WIDTH => size(width),
+        CL_IMAGE_HEIGHT => size_if(ty.dims > 1, height),
+        CL_IMAGE_DEPTH => size_if(ty.dims > 2, depth),
+        CL_IMAGE_ARRAY_SIZE => size_if(ty.layered, depth),
+        CL_IMAGE_BUFFER => object(memory.parent()),
+        CL_IMAGE_NUM_MIP_LEVELS => uint(mip_levels),
+        CL_IMAGE_NUM_SAMPLES => uint(0),
+        _ => return Err(unknown(name)),
     })
 }
 
-pub extern "C" fn clGetImageRequirementsInfoEXT(
-    context: Handle<Context>,
+query! {
+    clGetImageRequirementsInfoEXT,
+    image_requirements_info(
+        Context, properties: In<u64>, flags: cl_mem_flags, format: FormatIn, desc: In<cl_image_desc>, name: cl_uint
+    )
+}
+
+fn image_requirements_info(
+    _: &Context,
     properties: In<u64>,
     flags: cl_mem_flags,
     format: FormatIn,
     desc: In<cl_image_desc>,
     name: cl_uint,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(context, |_| {
-        properties.properties(CL_INVALID_PROPERTY, |_, _| Ok(false))?;
-        MemoryFlags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
-        let (format, desc) = (read_format(format)?, desc.at(0));
-        let ty = desc
-            .filter(|desc| desc.image_type != 0)
-            .map(|desc| ImageType::find(desc.image_type, CL_INVALID_IMAGE_DESCRIPTOR));
-        let ty = ty.transpose()?;
-        // What is left out stands for all of its values.
-        let limit = |axis: usize, applies: fn(&ImageType) -> bool| {
-            let types = ImageType::all().filter(|other| ty.is_none_or(|ty| ty.code == other.code) && applies(other));
-            let lowest = types.map(|ty| ty.limits[axis] as u32).min();
-            lowest
-                .map(uint)
-                .ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "the type of image has no such dimension"))
-        };
-        match name {
-            CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT | CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT => {
-                let has_width = ty.and(desc).is_none_or(|desc| desc.image_width > 0);
-                ensure!(has_width, CL_INVALID_IMAGE_DESCRIPTOR, "image_width is 0");
-                let formats = format.map_or_else(|| Format::all().collect(), |format| vec![format]);
-                Ok(size(formats.into_iter().map(Format::alignment).fold(1, usize::max)))
-            }
-            CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT => Ok(size(1)),
-            CL_IMAGE_REQUIREMENTS_SIZE_EXT => {
-                let missing = || error!(CL_INVALID_VALUE, "the size needs both image_format and image_desc");
-                let (format, desc) = format.zip(desc).ok_or_else(missing)?;
-                let shape = shape(format, &desc)?;
-                Ok(size(shape.lay_out(shape.checked_pitches(pitches(&desc), CL_INVALID_IMAGE_DESCRIPTOR)?).1))
-            }
-            CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT => limit(0, |_| true),
-            CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT => limit(1, |ty| ty.dims > 1),
-            CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT => limit(2, |ty| ty.dims > 2),
-            CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT => limit(2, |ty| ty.layered),
-            _ => Err(unknown(name)),
+) -> Result<Value> {
+    properties.properties(CL_INVALID_PROPERTY, |_, _| Ok(false))?;
+    MemoryFlags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
+    let (format, desc) = (read_format(format)?, desc.at(0));
+    let ty = desc
+        .filter(|desc| desc.image_type != 0)
+        .map(|desc| ImageType::find(desc.image_type, CL_INVALID_IMAGE_DESCRIPTOR));
+    let ty = ty.transpose()?;
+    // What is left out stands for all of its values.
+    let limit = |axis: usize, applies: fn(&ImageType) -> bool| {
+        let types = ImageType::all().filter(|other| ty.is_none_or(|ty| ty.code == other.code) && applies(other));
+        let lowest = types.map(|ty| ty.limits[axis] as u32).min();
+        lowest.map(uint).ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "the type of image has no such dimension"))
+    };
+    match name {
+        CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT | CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT => {
+            let has_width = ty.and(desc).is_none_or(|desc| desc.image_width > 0);
+            ensure!(has_width, CL_INVALID_IMAGE_DESCRIPTOR, "image_width is 0");
+            let formats = format.map_or_else(|| Format::all().collect(), |format| vec![format]);
+            Ok(size(formats.into_iter().map(Format::alignment).fold(1, usize::max)))
         }
-    })
+        CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT => Ok(size(1)),
+        CL_IMAGE_REQUIREMENTS_SIZE_EXT => {
+            let missing = || error!(CL_INVALID_VALUE, "the size needs both image_format and image_desc");
+            let (format, desc) = format.zip(desc).ok_or_else(missing)?;
+            let shape = shape(format, &desc)?;
+            Ok(size(shape.lay_out(shape.checked_pitches(pitches(&desc), CL_INVALID_IMAGE_DESCRIPTOR)?).1))
+        }
+        CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT => limit(0, |_| true),
+        CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT => limit(1, |ty| ty.dims > 1),
+        CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT => limit(2, |ty| ty.dims > 2),
+        CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT => limit(2, |ty| ty.layered),
+        _ => Err(unknown(name)),
+    }
 }

@@ -95,6 +95,22 @@ pub fn unknown(name: cl_uint) -> Error {
     error!(CL_INVALID_VALUE, "param_name {name:#x} is not a supported query")
 }
 
+/// Defines the entry point whose answers `$answer` gives, from the object and the arguments that follow it.
+macro_rules! query {
+    ($entry:ident, $answer:ident($object:ty, $($name:ident: $type:ty),*)) => {
+        pub extern "C" fn $entry(
+            object: Handle<$object>,
+            $($name: $type,)*
+            room: usize,
+            value: $crate::ffi::Out<u8>,
+            size_out: $crate::ffi::Out<usize>,
+        ) -> cl_int {
+            Reply(room, value, size_out).query(object, |object| $answer(object, $($name),*))
+        }
+    };
+}
+pub(crate) use query;
+
 /// Where an answer goes: the room for it, the place, and the place for its size.
 #[derive(Clone, Copy)]
 pub struct Reply(pub usize, pub Out<u8>, pub Out<usize>);

@@ -7,8 +7,8 @@ use weft_runtime::command::Nothing;
 use weft_runtime::memory::{MemoryFlags, MemoryKind, MemoryRequest, View};
 use weft_runtime::{Context, Memory, Queue, Result, ensure, fail};
 
-use crate::entry::{Enqueue, EventList, EventOut, call, create, owned, reference_counting};
-use crate::ffi::{Handle, In, Out, UserData, required};
+use crate::entry::{Enqueue, EventList, EventOut, call, create, destructor_callbacks, owned, reference_counting};
+use crate::ffi::{Handle, In, Out};
 use crate::info::*;
 
 pub fn request(
@@ -21,14 +21,7 @@ pub fn request(
 }
 
 reference_counting!(Memory, clRetainMemObject, clReleaseMemObject);
-
-pub extern "C" fn clSetMemObjectDestructorCallback(
-    handle: Handle<Memory>,
-    callback: Option<extern "C" fn(Handle<Memory>, UserData)>,
-    data: UserData,
-) -> cl_int {
-    call(handle, |memory| required(callback).map(|callback| memory.destructors.add(move || callback(handle, data))))
-}
+destructor_callbacks!(Memory, clSetMemObjectDestructorCallback);
 
 fn has_device_address(memory: &Memory) -> bool {
     let asked =
@@ -36,41 +29,31 @@ fn has_device_address(memory: &Memory) -> bool {
     asked || memory.parent().is_some_and(|parent| has_device_address(parent))
 }
 
-pub extern "C" fn clGetMemObjectInfo(
-    memory: Handle<Memory>,
-    name: cl_mem_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(memory, |memory| {
-        Ok(match name {
-            CL_MEM_TYPE => uint(match &memory.kind {
-                MemoryKind::Buffer => CL_MEM_OBJECT_BUFFER,
-                MemoryKind::Image(image) => image.shape.ty.code,
-                MemoryKind::Pipe { .. } => CL_MEM_OBJECT_PIPE,
-            }),
-            CL_MEM_FLAGS => ulong(memory.flags.bits()),
-            CL_MEM_SIZE => size(memory.size),
-            CL_MEM_HOST_PTR => size(memory.host_pointer()),
-            CL_MEM_MAP_COUNT => uint(memory.map_count() as u32),
-            CL_MEM_REFERENCE_COUNT => references(memory),
-            CL_MEM_CONTEXT => object(&memory.context),
-            CL_MEM_ASSOCIATED_MEMOBJECT => object(memory.parent()),
-            CL_MEM_OFFSET => size(memory.offset()),
-            CL_MEM_USES_SVM_POINTER => flag(memory.uses_shared_memory()),
-            CL_MEM_PROPERTIES => properties(&memory.properties),
-            CL_MEM_DEVICE_ADDRESS_EXT => {
-                let asked = has_device_address(memory);
-                ensure!(
-                    asked,
-                    CL_INVALID_OPERATION,
-                    "the buffer was created without CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
-                );
-                ulongs(memory.context.devices.iter().map(|_| memory.extent().start))
-            }
-            _ => return Err(unknown(name)),
-        })
+query! { clGetMemObjectInfo, mem_object_info(Memory, name: cl_mem_info) }
+
+fn mem_object_info(memory: &Arc<Memory>, name: cl_mem_info) -> Result<Value> {
+    Ok(match name {
+        CL_MEM_TYPE => uint(match &memory.kind {
+            MemoryKind::Buffer => CL_MEM_OBJECT_BUFFER,
+            MemoryKind::Image(image) => image.shape.ty.code,
+            MemoryKind::Pipe { .. } => CL_MEM_OBJECT_PIPE,
+        }),
+        CL_MEM_FLAGS => ulong(memory.flags.bits()),
+        CL_MEM_SIZE => size(memory.size),
+        CL_MEM_HOST_PTR => size(memory.host_pointer()),
+        CL_MEM_MAP_COUNT => uint(memory.map_count() as u32),
+        CL_MEM_REFERENCE_COUNT => references(memory),
+        CL_MEM_CONTEXT => object(&memory.context),
+        CL_MEM_ASSOCIATED_MEMOBJECT => object(memory.parent()),
+        CL_MEM_OFFSET => size(memory.offset()),
+        CL_MEM_USES_SVM_POINTER => flag(memory.uses_shared_memory()),
+        CL_MEM_PROPERTIES => properties(&memory.properties),
+        CL_MEM_DEVICE_ADDRESS_EXT => {
+            let asked = has_device_address(memory);
+            ensure!(asked, CL_INVALID_OPERATION, "the buffer was created without CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+            ulongs(memory.context.devices.iter().map(|_| memory.extent().start))
+        }
+        _ => return Err(unknown(name)),
     })
 }
 
@@ -163,22 +146,16 @@ pub extern "C" fn clCreatePipe(
     })
 }
 
-pub extern "C" fn clGetPipeInfo(
-    pipe: Handle<Memory>,
-    name: cl_pipe_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(pipe, |pipe| {
-        let MemoryKind::Pipe { packet_size, capacity } = pipe.kind else {
-            fail!(CL_INVALID_MEM_OBJECT, "a pipe is needed, but {} was given", pipe.noun());
-        };
-        Ok(match name {
-            CL_PIPE_PACKET_SIZE => uint(packet_size),
-            CL_PIPE_MAX_PACKETS => uint(capacity),
-            CL_PIPE_PROPERTIES => properties(&pipe.properties),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetPipeInfo, pipe_info(Memory, name: cl_pipe_info) }
+
+fn pipe_info(pipe: &Memory, name: cl_pipe_info) -> Result<Value> {
+    let MemoryKind::Pipe { packet_size, capacity } = pipe.kind else {
+        fail!(CL_INVALID_MEM_OBJECT, "a pipe is needed, but {} was given", pipe.noun());
+    };
+    Ok(match name {
+        CL_PIPE_PACKET_SIZE => uint(packet_size),
+        CL_PIPE_MAX_PACKETS => uint(capacity),
+        CL_PIPE_PROPERTIES => properties(&pipe.properties),
+        _ => return Err(unknown(name)),
     })
 }

@@ -8,7 +8,7 @@ use weft_runtime::command_buffer::{CommandBuffer, Dispatch, RecordedLaunch};
 use weft_runtime::{Result, ensure};
 
 use crate::entry::call;
-use crate::ffi::{Handle, In, Out};
+use crate::ffi::{Handle, In};
 use crate::info::*;
 use crate::kernel::check_exec_info;
 use crate::launch::per_dimension;
@@ -102,27 +102,21 @@ pub extern "C" fn clUpdateMutableCommandsKHR(
     })
 }
 
-pub extern "C" fn clGetMutableCommandInfoKHR(
-    launch: Handle<RecordedLaunch>,
-    name: cl_mutable_command_info_khr,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(launch, |launch| {
-        let range = launch.dispatch().range;
-        let per_dimension = |numbers: [u64; 3]| ulongs(numbers.into_iter().take(range.dims as usize));
-        Ok(match name {
-            CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => object(&launch.queue),
-            CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR => object(launch.buffer.upgrade().as_ref()),
-            CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR => uint(CL_COMMAND_NDRANGE_KERNEL),
-            CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => properties(&launch.settings.properties),
-            CL_MUTABLE_DISPATCH_KERNEL_KHR => object(&launch.kernel),
-            CL_MUTABLE_DISPATCH_DIMENSIONS_KHR => uint(range.dims),
-            CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR => per_dimension(range.offset),
-            CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR => per_dimension(range.global),
-            CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR => per_dimension(range.local.unwrap_or_default()),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetMutableCommandInfoKHR, mutable_command_info(RecordedLaunch, name: cl_mutable_command_info_khr) }
+
+fn mutable_command_info(launch: &RecordedLaunch, name: cl_mutable_command_info_khr) -> Result<Value> {
+    let range = launch.dispatch().range;
+    let per_dimension = |numbers: [u64; 3]| ulongs(numbers.into_iter().take(range.dims as usize));
+    Ok(match name {
+        CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => object(&launch.queue),
+        CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR => object(launch.buffer.upgrade().as_ref()),
+        CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR => uint(CL_COMMAND_NDRANGE_KERNEL),
+        CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => properties(&launch.settings.properties),
+        CL_MUTABLE_DISPATCH_KERNEL_KHR => object(&launch.kernel),
+        CL_MUTABLE_DISPATCH_DIMENSIONS_KHR => uint(range.dims),
+        CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR => per_dimension(range.offset),
+        CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR => per_dimension(range.global),
+        CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR => per_dimension(range.local.unwrap_or_default()),
+        _ => return Err(unknown(name)),
     })
 }

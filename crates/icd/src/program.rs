@@ -259,36 +259,32 @@ pub extern "C" fn clGetProgramInfo(
     })
 }
 
-pub extern "C" fn clGetProgramBuildInfo(
-    program: Handle<Program>,
-    device: Handle<LogicalDevice>,
-    name: cl_program_build_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(program, |program| {
-        let build = match name {
-            CL_PROGRAM_BUILD_STATUS | CL_PROGRAM_BUILD_OPTIONS => program.current_build(device.get()?)?,
-            _ => program.finished_build(device.get()?)?,
-        };
-        let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built successfully");
-        Ok(match name {
-            CL_PROGRAM_BUILD_STATUS => int(build.status),
-            CL_PROGRAM_BUILD_OPTIONS => text(build.options),
-            CL_PROGRAM_BUILD_LOG => text(build.log),
-            CL_PROGRAM_BINARY_TYPE => uint(match build.binary.map(|binary| binary.ty) {
-                None => CL_PROGRAM_BINARY_TYPE_NONE,
-                Some(BinaryType::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-                Some(BinaryType::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
-                Some(BinaryType::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-            }),
-            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
-                ulong(build.executable.map_or(0, |built| built.variable_bytes()))
-            }
-            PROGRAM_IR => text(build.binary.ok_or_else(unbuilt)?.module.to_string()),
-            PROGRAM_ASSEMBLY => text(build.executable.ok_or_else(unbuilt)?.assembly()?),
-            _ => return Err(unknown(name)),
-        })
+query! {
+    clGetProgramBuildInfo,
+    program_build_info(Program, device: Handle<LogicalDevice>, name: cl_program_build_info)
+}
+
+fn program_build_info(program: &Program, device: Handle<LogicalDevice>, name: cl_program_build_info) -> Result<Value> {
+    let build = match name {
+        CL_PROGRAM_BUILD_STATUS | CL_PROGRAM_BUILD_OPTIONS => program.current_build(device.get()?)?,
+        _ => program.finished_build(device.get()?)?,
+    };
+    let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built successfully");
+    Ok(match name {
+        CL_PROGRAM_BUILD_STATUS => int(build.status),
+        CL_PROGRAM_BUILD_OPTIONS => text(build.options),
+        CL_PROGRAM_BUILD_LOG => text(build.log),
+        CL_PROGRAM_BINARY_TYPE => uint(match build.binary.map(|binary| binary.ty) {
+            None => CL_PROGRAM_BINARY_TYPE_NONE,
+            Some(BinaryType::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(BinaryType::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            Some(BinaryType::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        }),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            ulong(build.executable.map_or(0, |built| built.variable_bytes()))
+        }
+        PROGRAM_IR => text(build.binary.ok_or_else(unbuilt)?.module.to_string()),
+        PROGRAM_ASSEMBLY => text(build.executable.ok_or_else(unbuilt)?.assembly()?),
+        _ => return Err(unknown(name)),
     })
 }

@@ -121,27 +121,21 @@ pub extern "C" fn clSetDefaultDeviceCommandQueue(
 
 reference_counting!(Queue, clRetainCommandQueue, clReleaseCommandQueue);
 
-pub extern "C" fn clGetCommandQueueInfo(
-    queue: Handle<Queue>,
-    name: cl_command_queue_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(queue, |queue| {
-        Ok(match name {
-            CL_QUEUE_CONTEXT => object(&queue.context),
-            CL_QUEUE_DEVICE => object(queue.device()),
-            CL_QUEUE_REFERENCE_COUNT => references(queue),
-            CL_QUEUE_PROPERTIES => ulong(queue.settings.flags),
-            CL_QUEUE_PROPERTIES_ARRAY => properties(&queue.settings.properties),
-            CL_QUEUE_SIZE => match queue.settings.size {
-                Some(size) => uint(size),
-                None => fail!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"),
-            },
-            CL_QUEUE_DEVICE_DEFAULT => size(queue.context.default_queue_handle(queue.device_index)),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetCommandQueueInfo, command_queue_info(Queue, name: cl_command_queue_info) }
+
+fn command_queue_info(queue: &Arc<Queue>, name: cl_command_queue_info) -> Result<Value> {
+    Ok(match name {
+        CL_QUEUE_CONTEXT => object(&queue.context),
+        CL_QUEUE_DEVICE => object(queue.device()),
+        CL_QUEUE_REFERENCE_COUNT => references(queue),
+        CL_QUEUE_PROPERTIES => ulong(queue.settings.flags),
+        CL_QUEUE_PROPERTIES_ARRAY => properties(&queue.settings.properties),
+        CL_QUEUE_SIZE => match queue.settings.size {
+            Some(size) => uint(size),
+            None => fail!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size"),
+        },
+        CL_QUEUE_DEVICE_DEFAULT => size(queue.context.default_queue_handle(queue.device_index)),
+        _ => return Err(unknown(name)),
     })
 }
 

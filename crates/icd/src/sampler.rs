@@ -1,7 +1,9 @@
 //! Samplers.
 
+use std::sync::Arc;
+
 use opencl_sys::*;
-use weft_runtime::{Context, Sampler, SamplerSettings};
+use weft_runtime::{Context, Result, Sampler, SamplerSettings};
 
 use crate::entry::{create, reference_counting};
 use crate::ffi::{Handle, In, Out};
@@ -44,25 +46,19 @@ pub extern "C" fn clCreateSamplerWithProperties(
 
 reference_counting!(Sampler, clRetainSampler, clReleaseSampler);
 
-pub extern "C" fn clGetSamplerInfo(
-    sampler: Handle<Sampler>,
-    name: cl_sampler_info,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(sampler, |sampler| {
-        Ok(match name {
-            CL_SAMPLER_REFERENCE_COUNT => references(sampler),
-            CL_SAMPLER_CONTEXT => object(&sampler.context),
-            CL_SAMPLER_NORMALIZED_COORDS => uint(sampler.settings.normalized),
-            CL_SAMPLER_ADDRESSING_MODE => uint(sampler.settings.addressing),
-            CL_SAMPLER_FILTER_MODE => uint(sampler.settings.filter),
-            CL_SAMPLER_MIP_FILTER_MODE => uint(sampler.settings.mip_filter),
-            CL_SAMPLER_LOD_MIN => uint(sampler.settings.detail[0].to_bits()),
-            CL_SAMPLER_LOD_MAX => uint(sampler.settings.detail[1].to_bits()),
-            CL_SAMPLER_PROPERTIES => properties(&sampler.settings.properties),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetSamplerInfo, sampler_info(Sampler, name: cl_sampler_info) }
+
+fn sampler_info(sampler: &Arc<Sampler>, name: cl_sampler_info) -> Result<Value> {
+    Ok(match name {
+        CL_SAMPLER_REFERENCE_COUNT => references(sampler),
+        CL_SAMPLER_CONTEXT => object(&sampler.context),
+        CL_SAMPLER_NORMALIZED_COORDS => uint(sampler.settings.normalized),
+        CL_SAMPLER_ADDRESSING_MODE => uint(sampler.settings.addressing),
+        CL_SAMPLER_FILTER_MODE => uint(sampler.settings.filter),
+        CL_SAMPLER_MIP_FILTER_MODE => uint(sampler.settings.mip_filter),
+        CL_SAMPLER_LOD_MIN => uint(sampler.settings.detail[0].to_bits()),
+        CL_SAMPLER_LOD_MAX => uint(sampler.settings.detail[1].to_bits()),
+        CL_SAMPLER_PROPERTIES => properties(&sampler.settings.properties),
+        _ => return Err(unknown(name)),
     })
 }

@@ -53,46 +53,38 @@ fn semaphores(queue: &Queue, count: cl_uint, handles: In<Handle<Semaphore>>) -> 
     handles.non_empty(count, "sema_objects")?.iter().map(usable).collect()
 }
 
-/// Unlike other commands, these are refused if an event in their list has failed.
-fn sound_wait_list(enqueue: Enqueue, queue: &Queue) -> Result<Events> {
-    let events = enqueue.wait_list(queue)?;
-    let sound = events.iter().all(|event| event.status() >= CL_COMPLETE);
-    ensure!(sound, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in event_wait_list has failed");
-    Ok(events)
+/// Defines an entry point that enqueues what `$make` builds from the semaphores. It may add to the wait list.
+macro_rules! semaphore_command {
+    ($entry:ident as $command_type:ident, $make:expr) => {
+        pub extern "C" fn $entry(
+            queue: Handle<Queue>,
+            semaphore_count: cl_uint,
+            handles: In<Handle<Semaphore>>,
+            _payloads: In<u64>,
+            count: cl_uint,
+            list: EventList,
+            event: EventOut,
+        ) -> cl_int {
+            let enqueue = Enqueue::new($command_type, count, list, event);
+            call(queue, |queue| {
+                queue.ensure_on_host()?;
+                let semaphores = semaphores(queue, semaphore_count, handles)?;
+                let mut wait_list = enqueue.wait_list(queue)?;
+                // Unlike other commands, these are refused if an event in their list has failed.
+                let sound = wait_list.iter().all(|event| event.status() >= CL_COMPLETE);
+                ensure!(sound, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event in event_wait_list has failed");
+                enqueue.submit_after(queue, $make(semaphores, &mut wait_list), &wait_list)
+            })
+        }
+    };
 }
 
-pub extern "C" fn clEnqueueSignalSemaphoresKHR(
-    queue: Handle<Queue>,
-    semaphore_count: cl_uint,
-    handles: In<Handle<Semaphore>>,
-    _payloads: In<u64>,
-    count: cl_uint,
-    list: EventList,
-    event: EventOut,
-) -> cl_int {
-    let enqueue = Enqueue::new(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, count, list, event);
-    call(queue, |queue| {
-        let signal = Signal(semaphores(queue, semaphore_count, handles)?);
-        enqueue.submit_after(queue, signal, &sound_wait_list(enqueue, queue)?)
-    })
-}
+semaphore_command!(clEnqueueSignalSemaphoresKHR as CL_COMMAND_SEMAPHORE_SIGNAL_KHR, |semaphores, _| Signal(semaphores));
+semaphore_command!(clEnqueueWaitSemaphoresKHR as CL_COMMAND_SEMAPHORE_WAIT_KHR, wait);
 
-pub extern "C" fn clEnqueueWaitSemaphoresKHR(
-    queue: Handle<Queue>,
-    semaphore_count: cl_uint,
-    handles: In<Handle<Semaphore>>,
-    _payloads: In<u64>,
-    count: cl_uint,
-    list: EventList,
-    event: EventOut,
-) -> cl_int {
-    let enqueue = Enqueue::new(CL_COMMAND_SEMAPHORE_WAIT_KHR, count, list, event);
-    call(queue, |queue| {
-        let (semaphores, mut wait_list) =
-            (semaphores(queue, semaphore_count, handles)?, sound_wait_list(enqueue, queue)?);
-        wait_list.extend(semaphores.iter().filter_map(|semaphore| semaphore.take_signal()));
-        enqueue.submit_after(queue, Wait(semaphores), &wait_list)
-    })
+fn wait(semaphores: Vec<Arc<Semaphore>>, wait_list: &mut Events) -> Wait {
+    wait_list.extend(semaphores.iter().filter_map(|semaphore| semaphore.take_signal()));
+    Wait(semaphores)
 }
 
 /// Programs look for this beside the others, although no type of handle can be exported.
@@ -110,22 +102,16 @@ pub extern "C" fn clGetSemaphoreHandleForTypeKHR(
     })
 }
 
-pub extern "C" fn clGetSemaphoreInfoKHR(
-    semaphore: Handle<Semaphore>,
-    name: cl_semaphore_info_khr,
-    room: usize,
-    value: Out<u8>,
-    size_out: Out<usize>,
-) -> cl_int {
-    Reply(room, value, size_out).query(semaphore, |semaphore| {
-        Ok(match name {
-            CL_SEMAPHORE_CONTEXT_KHR => object(&semaphore.context),
-            CL_SEMAPHORE_REFERENCE_COUNT_KHR => references(semaphore),
-            CL_SEMAPHORE_PROPERTIES_KHR => properties(&semaphore.properties),
-            CL_SEMAPHORE_TYPE_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
-            CL_SEMAPHORE_PAYLOAD_KHR => ulong(semaphore.is_signalled().into()),
-            CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR => object(&semaphore.device),
-            _ => return Err(unknown(name)),
-        })
+query! { clGetSemaphoreInfoKHR, semaphore_info(Semaphore, name: cl_semaphore_info_khr) }
+
+fn semaphore_info(semaphore: &Arc<Semaphore>, name: cl_semaphore_info_khr) -> Result<Value> {
+    Ok(match name {
+        CL_SEMAPHORE_CONTEXT_KHR => object(&semaphore.context),
+        CL_SEMAPHORE_REFERENCE_COUNT_KHR => references(semaphore),
+        CL_SEMAPHORE_PROPERTIES_KHR => properties(&semaphore.properties),
+        CL_SEMAPHORE_TYPE_KHR => uint(CL_SEMAPHORE_TYPE_BINARY_KHR),
+        CL_SEMAPHORE_PAYLOAD_KHR => ulong(semaphore.is_signalled().into()),
+        CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR => object(&semaphore.device),
+        _ => return Err(unknown(name)),
     })
 }

@@ -142,8 +142,8 @@ pub struct DeviceInfo {
     pub vendor_id: u32,
     pub compute_units: u32,
     pub clock_mhz: u32,
-    /// The width of a vector register.
-    pub vector_bytes: u32,
+    /// Whether `fma` on floats is an instruction.
+    pub fused_multiply_add: bool,
     /// The size of the last level of cache.
     pub cache_bytes: u64,
     pub cache_line_bytes: u32,

@@ -7,7 +7,7 @@
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use crate::process::{PerProcess, lock};
 use crate::{Context, Result, ensure, error};
@@ -68,6 +68,10 @@ impl Slot {
         })
     }
 
+    fn free(&'static self) {
+        lock(FREE.get()).push_back(self);
+    }
+
     /// Never reads through `handle`, which may be any number.
     fn at(handle: usize) -> Option<&'static Self> {
         let mut chunks = CHUNKS.iter().map_while(OnceLock::get);
@@ -80,61 +84,79 @@ impl Slot {
     }
 }
 
-/// An object's slot, which it gets when the application first sees it.
+/// An object's handle, which it gets when the application first sees it.
 #[derive(Default)]
-pub struct Identity(OnceLock<&'static Slot>);
+pub struct Identity(AtomicUsize);
 
 impl Identity {
     /// The handle, or 0 if there is none yet.
     pub fn get(&self) -> usize {
-        self.0.get().map_or(0, |slot| slot.handle())
+        self.0.load(Ordering::Acquire)
+    }
+
+    fn slot(&self) -> Option<&'static Slot> {
+        // SAFETY: a handle is the address of a slot, and slots are never freed.
+        unsafe { std::ptr::with_exposed_provenance::<Slot>(self.get()).as_ref() }
     }
 
     /// The application's reference count.
     pub fn references(&self) -> u32 {
-        self.0.get().map_or(0, |slot| lock(&slot.state).references)
+        self.slot().map_or(0, |slot| lock(&slot.state).references)
     }
 }
 
 impl Drop for Identity {
     fn drop(&mut self) {
-        if let Some(slot) = self.0.get() {
+        if let Some(slot) = self.slot() {
             lock(&slot.state).object = None;
-            lock(FREE.get()).push_back(slot);
+            slot.free();
         }
     }
 }
 
-fn slot_of<T: Object>(object: &Arc<T>) -> &'static Slot {
-    object.identity().0.get_or_init(|| {
+/// The slot of `object`, which gets one if it has none, and its locked state.
+fn slot_of<T: Object>(object: &Arc<T>) -> (&'static Slot, MutexGuard<'static, State>) {
+    let identity = object.identity();
+    loop {
+        if let Some(slot) = identity.slot() {
+            return (slot, lock(&slot.state));
+        }
         let slot = Slot::allocate();
-        lock(&slot.state).object = Some(Arc::<T>::downgrade(object));
-        slot
-    })
+        let mut state = lock(&slot.state);
+        if identity.0.compare_exchange(0, slot.handle(), Ordering::AcqRel, Ordering::Acquire).is_ok() {
+            state.object = Some(Arc::<T>::downgrade(object));
+            return (slot, state);
+        }
+        drop(state);
+        slot.free();
+    }
 }
 
 /// The handle of `object`, with no reference for the application.
 pub fn of<T: Object>(object: &Arc<T>) -> usize {
-    slot_of(object).handle()
+    object.identity().slot().unwrap_or_else(|| slot_of(object).0).handle()
 }
 
 /// Gives the application a reference to `object`, and returns its handle.
 pub fn retain<T: Object>(object: Arc<T>) -> usize {
-    let slot = slot_of(&object);
-    let mut state = lock(&slot.state);
+    let (slot, mut state) = slot_of(&object);
     state.references += 1;
     state.owner.get_or_insert(object);
     slot.handle()
 }
 
-pub fn release<T: Object>(object: &Arc<T>) -> Result {
-    let mut state = lock(&slot_of(object).state);
-    ensure!(state.references > 0, T::INVALID, "the {} has been released more often than retained", T::NOUN);
-    state.references -= 1;
-    if state.references == 0 {
-        state.owner = None;
+/// Takes back a reference, and says whether `handle` is a `T` to which the application had one.
+pub fn release<T: Object>(handle: usize) -> bool {
+    let Some(mut state) = Slot::at(handle).map(|slot| lock(&slot.state)) else { return false };
+    if !state.owner.as_deref().is_some_and(<AnyObject>::is::<T>) {
+        return false;
     }
-    Ok(())
+    state.references -= 1;
+    let last = if state.references == 0 { state.owner.take() } else { None };
+    // Destroying the object takes this lock, and may call the application.
+    drop(state);
+    drop(last);
+    true
 }
 
 /// The object behind `handle`. One that the application has released stays valid while others still use it.
@@ -159,7 +181,7 @@ impl Destructors {
 
 impl Drop for Destructors {
     fn drop(&mut self) {
-        std::mem::take(&mut *lock(&self.0)).into_iter().rev().for_each(|callback| callback());
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..).rev().for_each(|callback| callback());
     }
 }
 
