@@ -5,6 +5,8 @@
 
 #![forbid(unsafe_code)]
 
+mod pairs;
+
 use weft_front::{Library, Table};
 use weft_ir::link::{self, LinkError, Linker};
 use weft_ir::{EntityRef, FuncId, Linkage, Module};
@@ -43,6 +45,7 @@ pub fn flattened_size(name: &str) -> Option<u64> {
 ///
 /// It fails only if an import has a built-in's name but not its types.
 pub fn link(module: &mut Module) -> Result<(), LinkError> {
+    pairs::join_sines_and_cosines(module);
     let mut linker = Linker::new(module);
     // What a definition imports is appended, so one pass finds it all.
     let mut next = 0;

@@ -69,3 +69,6 @@ kernel void sliding_window(global float *out, global const float *in, int n) {
     for (int k = 0; k < n; k++) sum += in[get_global_id(0) + k];
     out[get_global_id(0)] = sum;
 }
+
+// best: 1 call
+kernel void a_sine_and_a_cosine_share_one_reduction(global float *p, float x) { *p = sin(2 * x) * cos(2 * x); }
