@@ -29,7 +29,8 @@ impl Editor<'_> {
         match op {
             Add => self.add(node).or_else(|| self.rotation(op, a, b)),
             Sub => self.subtract(node),
-            Mul => self.multiply(a, node.ty.signed(self.constant(b)?), node.flags),
+            Mul if let Some(bits) = self.constant(b) => self.multiply(a, node.ty.signed(bits), node.flags),
+            Mul => self.keep_if(a, b).or_else(|| self.keep_if(b, a)),
             UDiv | URem | SDiv | SRem => self.divide(op, node),
             And | Or | Xor => self.logic(op, a, b),
             Shl | LShr | AShr | RotL => self.shift(op, node),
@@ -82,6 +83,13 @@ impl Editor<'_> {
     }
 
     /// Simplifies `a * factor`.
+    /// A product with 0 or 1 as the choice that it is, which shows an index to be consecutive away from an edge.
+    fn keep_if(&mut self, value: Value, factor: Value) -> Option<Value> {
+        let condition = self.as_cast(factor, weft_ir::CastOp::ZExt).filter(|&inner| self.ty(inner).is_bool())?;
+        let zero = self.int(self.ty(value), 0);
+        Some(self.select(condition, value, zero))
+    }
+
     fn multiply(&mut self, a: Value, factor: i64, flags: Flags) -> Option<Value> {
         match factor {
             1 => Some(a),

@@ -1,7 +1,7 @@
 //! Rules for bitwise logic, shifts and rotations, on integers and conditions.
 
 use weft_ir::BinaryOp::{self, *};
-use weft_ir::{Op, Value};
+use weft_ir::{CastOp, Op, Value};
 
 use super::editor::{Editor, Node};
 
@@ -11,10 +11,20 @@ impl Editor<'_> {
         !self.range(value).zeros & self.ty(value).ones()
     }
 
-    /// What is left of an `Or` or `Xor` when one operand has none of the bits in `wanted`.
+    /// What is left of an `Or`, an `Xor` or a sum without carries when one operand has none of the bits in `wanted`.
     pub(super) fn supplier_of(&self, value: Value, wanted: u64) -> Option<Value> {
-        let [a, b] = self.as_binary(value, Or).or(self.as_binary(value, Xor))?;
+        let is_carry_free = |&[a, b]: &[Value; 2]| self.possible_bits(a) & self.possible_bits(b) == 0;
+        let sum = || self.as_binary(value, Add).filter(is_carry_free);
+        let [a, b] = self.as_binary(value, Or).or(self.as_binary(value, Xor)).or_else(sum)?;
         [(a, b), (b, a)].into_iter().find(|&(_, other)| self.possible_bits(other) & wanted == 0).map(|(one, _)| one)
+    }
+
+    /// `a op bits` before `a` is truncated, if the `wanted` bits have one supplier there. This takes a linear id apart.
+    fn before_truncation(&mut self, op: BinaryOp, a: Value, bits: u64, wanted: u64) -> Option<Value> {
+        let wide = self.as_cast(a, CastOp::Trunc).filter(|&wide| self.possible_bits(wide) <= self.ty(a).ones())?;
+        self.supplier_of(wide, wanted)?;
+        let result = self.binary_with(op, wide, bits);
+        Some(self.cast(CastOp::Trunc, result, self.ty(a)))
     }
 
     pub(super) fn logic(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
@@ -64,7 +74,10 @@ impl Editor<'_> {
                 let operands: [Value; 2] = self.operands(a, Op::FCmp(cond))?;
                 Some(self.inst(Op::FCmp(cond.negated()), ty, &operands))
             }
-            (And, Op::Binary(Or | Xor)) => self.supplier_of(a, bits).map(|rest| self.binary_with(And, rest, bits)),
+            (And, Op::Cast(CastOp::Trunc)) => self.before_truncation(op, a, bits, bits),
+            (And, Op::Binary(Or | Xor | Add)) => {
+                self.supplier_of(a, bits).map(|rest| self.binary_with(And, rest, bits))
+            }
             _ => self.for_both_constants(a, |editor, a| editor.binary_with(op, a, bits)),
         }
     }
@@ -148,6 +161,9 @@ impl Editor<'_> {
         let ones = self.ty(a).ones();
         if let Some(rest) = self.supplier_of(a, ones << count) {
             return Some(self.binary_with(LShr, rest, count));
+        }
+        if let Some(narrow) = self.before_truncation(LShr, a, count, ones << count) {
+            return Some(narrow);
         }
         let (inner, first) = self.as_binary_with(a, Shl).filter(|&(_, first)| first < self.ty(a).bits().into())?;
         let loses_none = self.possible_bits(inner) & !(ones >> first) == 0;

@@ -14,6 +14,7 @@ const CASES: &[(&str, &str)] = &[
     ("e: i32 = mul.nsw a, i32 12; r: i32 = sdiv e, i32 4", "mul.nsw(a, 3)"),
     ("e: i32 = mul a, i32 12; r: i32 = sdiv e, i32 4", "sdiv(mul(a, 12), 4)"),
     ("e: i32 = lshr a, i32 1; r: i32 = sdiv e, i32 8", "lshr(a, 4)"),
+    ("e: i32 = zext c; r: i32 = mul e, a", "select(c, a, 0)"),
     ("r: i32 = urem a, i32 16", "and(a, 15)"),
     ("r: i32 = udiv a, i32 7", "udiv(a, 7)"),
     ("e: i64 = zext a; r: i64 = udiv e, i64 7", "sext(udiv(a, 7))"),

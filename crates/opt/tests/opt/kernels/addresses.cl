@@ -30,3 +30,9 @@ kernel void own_global_id(global int *out) {
     int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
     out[i] = get_num_groups(0) * get_local_size(0);
 }
+
+// best: 0 and, 0 lshr
+kernel void a_linear_id_comes_apart_again(global int *p) {
+    int id = get_local_id(0) + 64 * get_local_id(1);
+    p[id / 64] = id % 64;
+}
