@@ -103,6 +103,7 @@ impl Knowledge {
             small_ids: (0..3).all(|dim| offset[dim] + global[dim] <= Facts::SMALL_IDS),
             small_objects: true,
             exceeds_caches: false,
+            few_items: false,
             args: arguments
                 .each
                 .iter()

@@ -13,12 +13,14 @@ use crate::host::last_cache_bytes;
 
 /// Larger by-value arguments are data, not settings.
 const MOST_KNOWN_BYTES: u32 = 256;
+/// With fewer work-items than this for each thread, most lanes would be empty.
+const FEW_ITEMS: f64 = 8.0;
 
 /// All that is worth knowing about `launch`.
 ///
 /// # Safety
 /// By-value arguments and image descriptors can be read.
-pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_arguments: bool) -> Facts {
+pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_arguments: bool, threads: usize) -> Facts {
     let (range, args) = (&launch.range, launch.args);
     // SAFETY: the caller vouches for the address, and the kind of parameter for the size.
     let leading =
@@ -42,6 +44,7 @@ pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_argu
         small_ids: (0..3).all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= Facts::SMALL_IDS),
         small_objects: reaches_only_arguments && args.iter().all(|arg| arg.object.size() < Facts::SMALL_OBJECTS),
         exceeds_caches: exceeds_caches(launch),
+        few_items: items(range) < FEW_ITEMS * threads as f64,
         args: params.iter().zip(args).map(fact).collect(),
     }
 }
@@ -55,9 +58,9 @@ fn exceeds_caches(launch: &Launch) -> bool {
     bytes > *ROOM && items(&launch.range) * MOST_BYTES_PER_ITEM > *ROOM as f64
 }
 
-fn flags(facts: &Facts) -> [bool; 7] {
+fn flags(facts: &Facts) -> [bool; 8] {
     let [x, y, z] = facts.flat;
-    [x, y, z, facts.zero_offset, facts.small_ids, facts.small_objects, facts.exceeds_caches]
+    [x, y, z, facts.zero_offset, facts.small_ids, facts.small_objects, facts.exceeds_caches, facts.few_items]
 }
 
 /// Whether code that was made for `known` can run a launch with these facts.
@@ -75,6 +78,7 @@ pub fn narrow(facts: &mut Facts, other: &Facts) {
     facts.small_ids &= other.small_ids;
     facts.small_objects &= other.small_objects;
     facts.exceeds_caches &= other.exceeds_caches;
+    facts.few_items &= other.few_items;
     for (fact, _) in facts.args.iter_mut().zip(&other.args).filter(|(fact, other)| fact != other) {
         *fact = ArgFact::Unknown;
     }

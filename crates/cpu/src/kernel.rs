@@ -75,6 +75,13 @@ impl Kernel {
         &self.program.module.kernels[self.index].params
     }
 
+    /// # Safety
+    /// As for [`facts::observe`].
+    unsafe fn observe(&self, launch: &Launch, source: &Source) -> Facts {
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments, self.program.threads.count()) }
+    }
+
     fn optimise<'f>(&self, source: &Source, facts: &'f Facts, tier: Effort) -> Optimised<'f> {
         Optimised::new(source.module.clone(), facts, self.program.isa, tier)
     }
@@ -86,7 +93,7 @@ impl Kernel {
     pub unsafe fn run_as(&self, launch: &Launch, family: &Family, command: EventId) -> Result<(), Failure> {
         let source = self.source()?;
         // SAFETY: the caller keeps the arguments alive.
-        let observed = &unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        let observed = &unsafe { self.observe(launch, source) };
         let signature = facts::signature(launch, observed);
         let choice = lock(&self.variants).choose(observed, signature);
         let Choice { binary, tier, nanos_per_item } =
@@ -281,7 +288,7 @@ impl DeviceKernel for Kernel {
     fn is_short(&self, launch: &Launch) -> bool {
         let Some(Ok(source)) = self.source.get() else { return false };
         // SAFETY: the runtime passes the arguments that it would run with.
-        let observed = unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        let observed = unsafe { self.observe(launch, source) };
         let nanos = lock(&self.variants).predict(&observed, facts::signature(launch, &observed), items(&launch.range));
         self.program.threads.include_caller() && nanos.is_some_and(|nanos| nanos < SHORT_NANOS)
     }
@@ -289,7 +296,7 @@ impl DeviceKernel for Kernel {
     fn prepare(&self, launch: &Launch) {
         let Ok(source) = self.source() else { return };
         // SAFETY: the runtime passes the arguments that it will run with.
-        let observed = unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        let observed = unsafe { self.observe(launch, source) };
         if !lock(&self.variants).expect(&observed) {
             // The launch itself reports a failure.
             let _ = self.first_code(source, launch, &observed);

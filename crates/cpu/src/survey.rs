@@ -7,6 +7,7 @@ use weft_ir::loops::{Loop, Loops};
 use weft_ir::{
     FuncId, Function, KernelParam, Module, Op, ParamKind, Query, Scope, SecondaryMap, Service, Space, Terminator, Value,
 };
+use weft_opt::analysis::inductions::Induction;
 use weft_runtime::device::{Extent, Launch};
 
 use crate::execute::items;
@@ -140,7 +141,5 @@ fn strides_over_launch(function: &Function, data: &Loop) -> bool {
         matches!(inst.op, Op::Query(Query::GlobalSize | Query::NumGroups, _))
             || depth > 0 && inst.op.is_pure() && inst.args.iter().any(|&arg| follows(function, arg, depth - 1))
     }
-    let steps = |(param, &next): (&Value, &Value)| function[next].args.contains(param) && follows(function, next, 5);
-    let mut back = function[data.latches[0]].terminator.edges().iter().filter(|edge| edge.to == data.header);
-    back.any(|edge| function[data.header].params.iter().zip(&edge.args).any(steps))
+    Induction::all(function, data).any(|induction| follows(function, induction.step, 4))
 }

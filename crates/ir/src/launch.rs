@@ -38,6 +38,8 @@ pub struct Facts {
     pub small_objects: bool,
     /// The launch goes through more memory than the caches hold. No result depends on this.
     pub exceeds_caches: bool,
+    /// There are too few work-items to fill a vector for each thread. It guides choices only.
+    pub few_items: bool,
     /// One for each parameter, or none at all.
     pub args: Vec<ArgFact>,
 }

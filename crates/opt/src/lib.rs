@@ -30,5 +30,6 @@ mod variants;
 pub use driver::Watcher;
 pub use loops::canonical::canonicalise_loops;
 pub use loops::reducible::make_reducible;
+pub use loops::widen::widen_counters;
 pub use pipeline::{Effort, clean_up, inline_into, optimise, optimise_library, optimise_watched};
 pub use specialise::specialise;

@@ -29,8 +29,6 @@ use analysis::shape::{Layout, Shape};
 use analysis::{Analysis, Mode, Seeds};
 use grid::Grid;
 use prepare::regions::{self, Region, Regions, Survey};
-use prepare::ungroup::ungroup;
-use prepare::usage::Usage;
 use prepare::{Cell, Input, Unit, deferred_atomics, environment, grid_strides, inner_loops};
 
 pub struct Lowered {
@@ -43,18 +41,20 @@ pub struct Lowered {
 ///
 /// A kernel that cannot run under `plan` gets the nearest one that it can.
 pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> Lowered {
-    ungroup(&mut module, facts, target.register_bits / 32);
-    let usage = Usage::of(&module);
+    let usage = prepare::survey(&mut module, facts, target);
     let grid = Grid::new(plan, &usage, facts, target);
     let mut footprint = Footprint { tiling: (!usage.groups).then(|| grid.tiling()), ..Footprint::default() };
     let functions = module.functions.len();
-    let mut units = environment::units(&mut module, &usage, grid.layout.items(), grid.flattened, &mut footprint);
-    let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
+    let (mut kernel, mut units) =
+        environment::units(&mut module, &usage, grid.layout.items(), grid.flattened, &mut footprint);
     let deferred = if usage.ordered { Vec::new() } else { deferred_atomics::defer(&mut kernel, &mut footprint) };
     if plan.interchange && usage.takes_barriers() {
         grid_strides::interchange(&mut kernel);
     } else if grid.layout.lanes == 1 && plan.speculate {
         units.extend(inner_loops::outline(&mut kernel, functions, target.register_bits, facts.small_objects));
+    }
+    if grid.layout.lanes == 1 && !usage.barriers && !plan.interchange {
+        weft_opt::widen_counters(&mut kernel.function);
     }
     let regions = split(kernel, &grid, &usage.pure, deferred.len(), &mut footprint);
 

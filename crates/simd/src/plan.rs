@@ -10,9 +10,7 @@ use crate::analysis::order::Order;
 use crate::analysis::{Analysis, Mode, Seeds};
 use crate::cost::{self, Estimate};
 use crate::grid::Grid;
-use crate::prepare::ungroup::ungroup;
-use crate::prepare::usage::Usage;
-use crate::prepare::{environment, grid_strides, inner_loops};
+use crate::prepare::{self, environment, grid_strides, inner_loops};
 
 /// One way to run a kernel. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,8 +46,7 @@ const DOUBLING_COST: f64 = 1.06;
 /// The plans worth trying for an optimised kernel, the likeliest best first.
 pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     let mut module = module.clone();
-    ungroup(&mut module, facts, target.register_bits / 32);
-    let usage = Usage::of(&module);
+    let usage = prepare::survey(&mut module, facts, target);
     let native = (target.register_bits / 32) as u16;
     let plain = Plan { speculate: false, ..Plan::new(native, 1, 1) };
     let dims = (0..3).filter(|&dim| !facts.flat[usize::from(dim)]);
@@ -62,8 +59,7 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         return vec![Plan { speculate: own < MOST_INSTRUCTIONS / 2, ..plain }];
     }
 
-    let mut units = environment::units(&mut module, &usage, native.into(), false, &mut Footprint::default());
-    let mut kernel = units.remove(&module.kernels[0].function).expect("the kernel is a unit");
+    let (mut kernel, units) = environment::units(&mut module, &usage, native.into(), false, &mut Footprint::default());
     kernel.canonicalise();
     let order = Order::new(&kernel.function);
     let judge = |plan: Plan| {
@@ -111,11 +107,14 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         let all = [1, 2, 4].into_iter().flat_map(|columns| [1, 2, 4, 8, 16].map(|rows| (columns, rows)));
         all.filter(|(columns, rows)| columns * rows <= 16).map(move |(columns, rows)| Plan { columns, rows, ..single })
     };
-    let likely = singles.iter().filter(|(plan, _)| plan.dim == dim).take(2).map(|&(plan, _)| plan);
-    let mut ranked = best(&mut likely.flat_map(arrangements));
-    // The same work-items in narrower vectors would be the same code.
-    let whole = |plan: &Plan| plan.lanes >= native || plan.columns == 1;
-    ranked.retain(|(plan, _)| whole(plan));
+    let along = |dim: u8| {
+        let likely = singles.iter().filter(|(plan, _)| plan.dim == dim).take(2).map(|&(plan, _)| plan);
+        let mut ranked = best(&mut likely.flat_map(arrangements));
+        // The same work-items in narrower vectors would be the same code.
+        ranked.retain(|(plan, _)| plan.lanes >= native || plan.columns == 1);
+        ranked
+    };
+    let ranked = along(dim);
 
     let (first, estimate) = &ranked[0];
     let mut plans = vec![*first];
@@ -124,17 +123,26 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     let items = |plan: &Plan| u32::from(plan.lanes) * u32::from(plan.columns * plan.rows);
     let (smaller, larger): (Vec<_>, Vec<_>) = close.partition(|plan| items(plan) < items(first));
     plans.extend(smaller.first().into_iter().chain(larger.first()));
+    // It errs on the caches too, so another is a dimension that scatters its accesses less.
+    let likeliest = &singles[0].1;
+    let is_tidier = |(plan, other): &&(Plan, Estimate)| {
+        plan.dim != dim && other.cycles < 5.0 * likeliest.cycles && other.irregular < likeliest.irregular
+    };
+    if let Some((across, _)) = singles.iter().find(is_tidier) {
+        plans.insert(1, along(across.dim)[0].0);
+    }
     if let Some((scalar, alone)) = judge(Plan { dim, ..Plan::ONE_LANE }) {
         let walks = !inner_loops::outline(&mut kernel.clone(), 0, target.register_bits, facts.small_objects).is_empty();
         let scalar = Plan { speculate: walks, ..scalar };
-        if alone.cycles < estimate.cycles {
+        // A few work-items are better spread over threads than over lanes.
+        if alone.cycles < estimate.cycles || facts.few_items && !usage.groups {
             plans.truncate(2);
             plans.insert(0, scalar);
         } else if estimate.irregular > 0.3 || walks && estimate.irregular > 0.0 {
-            plans.insert(1, scalar);
+            plans.insert(if plans.get(1).is_some_and(|plan| plan.dim != dim) { 2 } else { 1 }, scalar);
         }
     }
-    if usage.takes_barriers() && grid_strides::has_any(&kernel) {
+    if usage.takes_barriers() && (usage.groups || !facts.few_items) && grid_strides::has_any(&kernel) {
         plans.truncate(2);
         plans.insert(0, Plan { interchange: true, ..*first });
     }

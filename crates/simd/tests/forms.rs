@@ -189,3 +189,27 @@ fn conditional_barriers_grow_the_code_linearly() {
     };
     assert!(size(200) < 12 * size(20));
 }
+
+#[test]
+fn a_few_work_items_start_on_one_lane() {
+    let first =
+        |few_items| plans(&copy_from("index: i64 = add x, n"), &Facts { few_items, ..facts([2, 1, 1]) }, &TARGET)[0];
+    assert!(first(true).lanes == 1 && first(false).lanes > 1);
+}
+
+#[test]
+fn one_lane_counts_in_64_bits() {
+    let walk = "first: i32 = trunc x
+        jump again(first)
+        again(k: i32):
+        index: i64 = sext k
+        to: global* = ptradd a, index
+        store.a1 to, i8 1
+        next: i32 = add.nsw k, i32 1
+        more: bool = icmp.slt next, i32 1000
+        branch more, again(next), done
+        done:";
+    let code = lowered(kernel(walk), [64, 1, 1], Plan::ONE_LANE);
+    let function = code.module.functions.values().next().unwrap();
+    assert!(function.blocks.values().flat_map(|block| &block.params).all(|&param| function[param].ty.bits() == 64));
+}

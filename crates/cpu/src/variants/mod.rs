@@ -197,7 +197,12 @@ impl Variants {
     /// The facts for quick code that runs `launch`, and whatever else the kernel is likely to meet.
     pub fn quick_facts(&self, launch: &Facts, params: &[KernelParam]) -> Facts {
         let common = self.unserved.common.as_ref().unwrap_or(launch);
-        Facts { local_size: None, exceeds_caches: false, ..facts::for_launch(common, launch, params, |_| false) }
+        Facts {
+            local_size: None,
+            exceeds_caches: false,
+            few_items: false,
+            ..facts::for_launch(common, launch, params, |_| false)
+        }
     }
 
     /// The facts for the best code that runs `launch`, and the others that have had none.

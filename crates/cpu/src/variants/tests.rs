@@ -90,3 +90,10 @@ fn changing_arguments_cause_few_compilations() {
         assert!(spent < LAUNCHES * NANOS / 50, "{} compilations with a period of {period}", simulation.compilations);
     }
 }
+
+#[test]
+fn a_far_slower_rival_runs_once() {
+    let mut race = Race::new(Simulation::new().compile(PLANS[1]));
+    assert_eq!([race.record(0, false, 2_000_000), race.record(0, false, 2_000_000)], [None, None]);
+    assert!(race.record(0, true, 20_000_000).is_some_and(|ratio| !Race::is_won(ratio)));
+}

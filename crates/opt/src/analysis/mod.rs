@@ -4,6 +4,7 @@ pub mod alias;
 pub(crate) mod effects;
 pub(crate) mod equality;
 pub(crate) mod flow;
+pub mod inductions;
 pub mod range;
 pub mod ranges;
 pub mod structure;

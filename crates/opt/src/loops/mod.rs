@@ -9,3 +9,4 @@ pub mod reducible;
 pub mod rotate;
 mod trips;
 pub mod unroll;
+pub mod widen;

@@ -12,14 +12,14 @@ use crate::abi::{self, Footprint, Launch, Worker};
 
 /// Takes the functions out of `module`, with their variables placed in the memory that `footprint` then describes.
 ///
-/// `together` work-items run at once. If `flattened`, they are neighbours by linear local id, not along one dimension.
+/// Gives the kernel, and what it calls. `together` work-items run at once. If `flattened`, they are neighbours by linear local id, not along one dimension.
 pub fn units(
     module: &mut Module,
     usage: &Usage,
     together: usize,
     flattened: bool,
     footprint: &mut Footprint,
-) -> FxHashMap<FuncId, Unit> {
+) -> (Unit, FxHashMap<FuncId, Unit>) {
     let local_offsets = place_local_variables(module, footprint);
     let kernel = module.kernels[0].function;
     let mut functions: Vec<_> =
@@ -61,7 +61,7 @@ pub fn units(
         });
         units.insert(id, unit);
     }
-    units
+    (units.remove(&kernel).expect("the kernel is a unit"), units)
 }
 
 /// Every local variable gets a place, used or not, so that all forms of a kernel agree on the total.

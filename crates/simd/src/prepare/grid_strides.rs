@@ -5,6 +5,7 @@
 //! prefetchers. A barrier in the loop makes the accesses consecutive, and changes no result.
 
 use weft_ir::{BinaryOp, Block, Builder, Function, Inst, Op, Scope, Type, Value};
+use weft_opt::analysis::inductions::Induction;
 use weft_opt::analysis::structure::{Structure, homes};
 
 use super::Unit;
@@ -68,16 +69,9 @@ fn find(kernel: &Unit) -> Vec<Stride> {
             continue;
         }
         let (header, preheader, latch) = (data.header, structure.preheader(id), data.latches[0]);
-        for (param, &index) in function[header].params.iter().enumerate() {
-            let next = &function[argument(function, latch, header, param)];
-            let (Op::Binary(BinaryOp::Add) | Op::PtrAdd, Some(at)) =
-                (next.op, next.args.iter().position(|&arg| arg == index))
-            else {
-                continue;
-            };
-            let step = next.args[1 - at];
-            let far = match function.as_const(step) {
-                Some(bits) => function[step].ty.signed(bits).unsigned_abs() >= FAR,
+        for induction @ Induction { index: param, step, .. } in Induction::all(function, data) {
+            let far = match induction.constant_step(function) {
+                Some(step) => step.unsigned_abs() >= FAR,
                 None => !structure.loops.contains(id, homes[step]) && ids_behind(kernel, step, 6) == Some(false),
             };
             if far && ids_behind(kernel, argument(function, preheader, header, param), 6) == Some(true) {

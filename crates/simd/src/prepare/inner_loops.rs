@@ -10,6 +10,7 @@ use weft_ir::{
     Type, Value,
 };
 use weft_opt::analysis::alias::{Aliases, Location};
+use weft_opt::analysis::inductions::Induction;
 use weft_opt::analysis::structure::{Structure, uses};
 
 use super::{Input, Unit};
@@ -100,14 +101,9 @@ fn counted(function: &Function, structure: &Structure, id: LoopId) -> Option<Cou
         .iter()
         .position(|edge| edge.to == data.header)
         .filter(|_| edges.iter().any(|edge| !blocks.contains(&edge.to)))?;
-    let grown = |value: Value, param: Value| match function[value].op {
-        _ if value == param => Some(0),
-        Op::Binary(BinaryOp::Add) | Op::PtrAdd if function[value].args[0] == param => {
-            function.as_const(function[value].args[1]).map(|bits| function[value].ty.signed(bits))
-        }
-        _ => None,
-    };
-    let kind = |(&param, &next): (&Value, &Value)| match grown(next, param) {
+    let inductions: Vec<_> = Induction::all(function, data).collect();
+    let step = |param| inductions.iter().find(|induction| induction.param == param)?.constant_step(function);
+    let kind = |(&param, &next): (&Value, &Value)| match step(param).or((next == param).then_some(0)) {
         Some(step) => (step.unsigned_abs() < 1 << 20).then_some(Carried::Induction(step)),
         None => reduction(function, &blocks, latch, param, next).map(Carried::Reduction),
     };
@@ -119,8 +115,11 @@ fn counted(function: &Function, structure: &Structure, id: LoopId) -> Option<Cou
     let (a, b) = (function[*condition].args[0], function[*condition].args[1]);
     let (tested, bound, cond) = if inside(a) { (a, b, cond) } else { (b, a, cond.swapped()) };
     let rises = |at: usize| matches!(carried[at], Carried::Induction(step) if step > 0);
-    let (counter, ahead) = (0..carried.len())
-        .find_map(|at| grown(tested, header.params[at]).filter(|_| rises(at)).map(|ahead| (at, ahead)))?;
+    let (base, ahead) = match (function[tested].op, &function[tested].args[..]) {
+        (Op::Binary(BinaryOp::Add) | Op::PtrAdd, &[base, by]) => (base, function[by].ty.signed(function.as_const(by)?)),
+        _ => (tested, 0),
+    };
+    let counter = header.params.iter().position(|&param| param == base).filter(|&at| rises(at))?;
     let upwards = matches!(cond, IntCond::Ne | IntCond::SLt | IntCond::SLe | IntCond::ULt | IntCond::ULe);
     let preheader = structure.preheader(id);
     (upwards && !inside(bound)).then_some(Counted { blocks, preheader, latch, carried, counter, ahead, cond, bound })

@@ -8,13 +8,22 @@ pub mod inner_loops;
 mod private;
 pub mod regions;
 mod spinning;
-pub mod ungroup;
+mod ungroup;
 pub mod usage;
 
 use rustc_hash::FxHashMap;
-use weft_ir::{Builder, EntityRef, Function, GlobalId, Space, Type, Value};
+use weft_ir::launch::Facts;
+use weft_ir::{Builder, EntityRef, Function, GlobalId, Module, Space, Type, Value};
 
+use crate::Target;
 use crate::analysis::shape::Shape;
+use usage::Usage;
+
+/// Frees the kernel from groups that it has no use for, and finds what else limits how it may be run.
+pub fn survey(module: &mut Module, facts: &Facts, target: &Target) -> Usage {
+    let usage = Usage::of(module);
+    if ungroup::ungroup(module, &usage, facts, target.register_bits / 32) { Usage::of(module) } else { usage }
+}
 
 /// A variable of the whole entry function, which lives in a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,16 +3,17 @@
 use rustc_hash::FxHashSet;
 use weft_ir::loops::{LoopId, Loops};
 use weft_ir::{AtomicOp, BinaryOp, Block, CastOp, EntitySet, FuncId, Function, Inst, IntCond, Op, Terminator, Value};
-use weft_opt::analysis::alias::{Aliases, Location};
+use weft_opt::analysis::alias::{Aliases, Location, split_offset};
 
 /// Whether an instruction reads what another work-item may be about to write. Taking a ticket does not wait.
 pub fn polls(function: &Function, value: Value, polling: &EntitySet<FuncId>) -> bool {
     let inst = &function[value];
     match inst.op {
         Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => {
+            let place = |access: &Inst| split_offset(function, access.args[0]);
             // A semaphore gives back what it could not take.
             let undoes = |(other, undo): (Value, &Inst)| {
-                other != value && matches!(undo.op, Op::Atomic(..)) && undo.args[0] == inst.args[0]
+                other != value && matches!(undo.op, Op::Atomic(..)) && place(undo) == place(inst)
             };
             function.as_const(inst.args[1]).is_some_and(|amount| amount == 0 || function.values.iter().any(undoes))
         }
@@ -147,7 +148,7 @@ fn retries(function: &Function, loops: &Loops, id: LoopId, block: Block) -> bool
         }
         let reread = matches!(function[expected].op, Op::Load(_) | Op::Atomic(AtomicOp::Load, _))
             && function[block].insts.contains(&expected)
-            && function[expected].args[0] == inst.args[0];
+            && split_offset(function, function[expected].args[0]) == split_offset(function, inst.args[0]);
         let back = edges.iter().find(|edge| edge.to == block).expect("a loop has a back edge");
         let carried =
             function[block].params.iter().zip(&back.args).any(|(&param, &arg)| param == expected && plain(arg) == swap);

@@ -6,12 +6,11 @@ use weft_ir::{BinaryOp, Module, Op, Query};
 use super::Unit;
 use super::usage::Usage;
 
-/// Derives local and group ids from the global id, if groups are narrower than `lanes` and share nothing.
-pub fn ungroup(module: &mut Module, facts: &Facts, lanes: u32) {
-    let Some(sizes) = facts.local_size.filter(|sizes| sizes.iter().all(|&size| size < lanes)) else { return };
-    let usage = Usage::of(module);
+/// Derives local and group ids from the global id, if groups are narrower than `lanes` and share nothing. Says whether.
+pub fn ungroup(module: &mut Module, usage: &Usage, facts: &Facts, lanes: u32) -> bool {
+    let Some(sizes) = facts.local_size.filter(|sizes| sizes.iter().all(|&size| size < lanes)) else { return false };
     if !usage.groups || usage.local_memory || usage.sub_groups || usage.barriers && sizes != [1; 3] {
-        return;
+        return false;
     }
     for function in module.functions.values_mut() {
         let mut unit = Unit::new(function.clone(), Vec::new());
@@ -44,4 +43,5 @@ pub fn ungroup(module: &mut Module, facts: &Facts, lanes: u32) {
         });
         *function = unit.function;
     }
+    true
 }
