@@ -61,7 +61,9 @@ def test_a_plug_in_is_unloaded_and_loaded_again(compile_c):
 
 
 def test_memory_stays_flat(compile_c):
-    print(run(compile_c(HERE / "churn.c"), os.environ.get("WEFTCL_CHURN_ROUNDS", "20000")))
+    """What the C library keeps for each thread to reuse would count as in use."""
+    rounds = os.environ.get("WEFTCL_CHURN_ROUNDS", "20000")
+    print(run(compile_c(HERE / "churn.c"), rounds, GLIBC_TUNABLES="glibc.malloc.tcache_count=0"))
 
 
 @pytest.mark.parametrize("home", [None, "", "relative", "/dev/null"])
