@@ -16,8 +16,7 @@ pub struct Variables {
 impl Variables {
     /// Gives storage and first values to the variables of `module` for which `shared` has no address.
     pub fn new(module: &Module, shared: impl Fn(GlobalId) -> Option<u64>) -> Result<Self, Failure> {
-        // Machine code carries its own copy of a plain constant.
-        let is_stored = |global: &Global| global.space == Space::Global || !global.relocations.is_empty();
+        let is_stored = |global: &Global| global.space != Space::Local && !global.is_embeddable();
         let mut stored: Vec<_> = module.globals.values().map(is_stored).collect();
         for relocation in module.globals.values().flat_map(|global| &global.relocations) {
             stored[relocation.target.index()] = true;

@@ -40,6 +40,14 @@ pub struct Global {
     pub relocations: Vec<Relocation>,
 }
 
+impl Global {
+    /// Whether each compiled form of a kernel can carry its own copy. Other variables need storage at run time.
+    pub fn is_embeddable(&self) -> bool {
+        const MOST_BYTES: u64 = 16 << 10;
+        self.space == Space::Constant && self.relocations.is_empty() && self.size <= MOST_BYTES
+    }
+}
+
 /// A pointer in a variable's initial content: the address of `target` is added to the eight bytes at `offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Relocation {

@@ -74,9 +74,7 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
     let functions = [entry].into_iter().chain(emit::calls::functions(&mut context)).collect();
 
     // Ids stay as they are, so the variables that the code no longer names shrink to nothing.
-    for global in
-        module.globals.values_mut().filter(|global| global.space != Space::Constant || !global.relocations.is_empty())
-    {
+    for global in module.globals.values_mut().filter(|global| !global.is_embeddable()) {
         (global.space, global.size, global.data, global.relocations) = (Space::Constant, 0, Vec::new(), Vec::new());
     }
     Lowered { module: Module { functions, kernels: Vec::new(), ..module }, footprint }

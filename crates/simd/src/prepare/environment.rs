@@ -40,7 +40,7 @@ pub fn units(
                     let local = place.unit.input(Input::LOCAL);
                     Some(place.build().ptr_offset(local, local_offsets[id] as i64))
                 }
-                Space::Constant if module.globals[id].relocations.is_empty() => None,
+                _ if module.globals[id].is_embeddable() => None,
                 space => Some(place.unit.input(Input::Variable(id, space))),
             }
         });
