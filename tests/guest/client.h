@@ -1,6 +1,7 @@
 /* The least that an application does, for the programs in this folder. A failed check ends the process with 1. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,15 @@ static cl_platform_id platform;
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
+
+enum { SMALL_STACK = 128 << 10 };
+
+static inline void on_thread(void *(*body)(void *), void *argument, size_t stack) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, stack));
+    CHECK(!pthread_create(&thread, &attributes, body, argument) && !pthread_join(thread, NULL));
+}
 
 static inline void open_device(void) {
     OK(clGetPlatformIDs(1, &platform, NULL));

@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include "client.h"
 #include <dlfcn.h>
-#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -39,13 +38,6 @@ void static_destructor(void) {
     work();
 }
 
-static void on_thread(void *(*body)(void *), size_t stack) {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, stack));
-    CHECK(!pthread_create(&thread, &attributes, body, NULL) && !pthread_join(thread, NULL));
-}
-
 static void end_of_thread(void *unused) { last_work(); }
 
 /* The key's destructor runs after those of the library's thread-local variables. */
@@ -57,14 +49,14 @@ static void *with_key(void *unused) {
     return NULL;
 }
 
-void thread_destructor(void) { on_thread(with_key, 1 << 20); }
+void thread_destructor(void) { on_thread(with_key, NULL, 1 << 20); }
 
 static void *plain_thread(void *unused) {
     plain();
     return NULL;
 }
 
-void small_stack(void) { on_thread(plain_thread, 128 << 10); }
+void small_stack(void) { on_thread(plain_thread, NULL, SMALL_STACK); }
 
 static void (*function(void *library, const char *name))() {
     void (*found)() = dlsym(library, name);

@@ -1,5 +1,7 @@
 //! The forest of natural loops.
 
+use std::ops::Range;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 use crate::Block;
@@ -27,11 +29,13 @@ pub struct Loops {
     /// Inner loops come before those around them.
     pub all: PrimaryMap<LoopId, Loop>,
     innermost: SecondaryMap<Block, Option<LoopId>>,
+    /// The numbers that each loop and those within it have, in an order that puts a loop right before them.
+    nests: SecondaryMap<LoopId, Range<u32>>,
 }
 
 impl Loops {
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
-        let mut loops = Self { all: PrimaryMap::new(), innermost: SecondaryMap::new() };
+        let mut loops = Self { all: PrimaryMap::new(), innermost: SecondaryMap::new(), nests: SecondaryMap::new() };
         for &header in cfg.order().iter().rev() {
             let mut latches = cfg.predecessors(header).to_vec();
             latches.retain(|&from| dominators.dominates(header, from));
@@ -43,6 +47,7 @@ impl Loops {
         for id in loops.all.keys().rev() {
             loops.all[id].depth = loops.all[id].parent.map_or(1, |parent| loops.all[parent].depth + 1);
         }
+        loops.number();
         for &block in cfg.order() {
             let mut around = loops.innermost[block];
             while let Some(id) = around {
@@ -51,6 +56,21 @@ impl Loops {
             }
         }
         loops
+    }
+
+    fn number(&mut self) {
+        let mut sizes = SecondaryMap::with_default(1);
+        for (id, data) in &self.all {
+            data.parent.into_iter().for_each(|parent| sizes[parent] += sizes[id]);
+        }
+        // Each range grows as the loops within it are numbered.
+        let mut outermost = 0..0;
+        for (id, data) in self.all.iter().rev() {
+            let around = data.parent.map_or(&mut outermost, |parent| &mut self.nests[parent]);
+            let start = around.end;
+            around.end += sizes[id];
+            self.nests[id] = start..start + 1;
+        }
     }
 
     fn discover(&mut self, cfg: &Cfg, header: Block, latches: Vec<Block>) {
@@ -82,7 +102,7 @@ impl Loops {
     }
 
     pub fn contains(&self, id: LoopId, block: Block) -> bool {
-        self.around(block).any(|around| around == id)
+        self.innermost[block].is_some_and(|inner| self.nests[id].contains(&self.nests[inner].start))
     }
 
     /// The number of loops that hold `block`.

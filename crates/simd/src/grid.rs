@@ -19,6 +19,9 @@ pub struct Grid<'a> {
     pub flattened: bool,
 }
 
+/// The private memory that the work-items which run together may take. A wide plan must not fail where one lane would run.
+const MOST_PRIVATE: u64 = 256 << 20;
+
 impl<'a> Grid<'a> {
     /// The arrangement nearest to `plan` that the kernel can run in.
     pub fn new(plan: Plan, usage: &Usage, facts: &'a Facts, target: &Target) -> Self {
@@ -32,7 +35,7 @@ impl<'a> Grid<'a> {
         if usage.sub_groups {
             grid.layout = Layout::vector(target.machine.sub_group_size as u16);
             grid.flattened = !grid.divides(grid.layout) && (grid.extent(1), grid.extent(2)) != (Some(1), Some(1));
-        } else if usage.spins || plan.lanes == 1 {
+        } else if usage.spins || plan.lanes == 1 || usage.private_bytes > MOST_PRIVATE / layout.items() as u64 {
             grid.layout = Layout::vector(1);
         } else {
             let most = |axis, step: u64| grid.extent(axis).map_or(usize::MAX, |size| 1 << (size / step).max(1).ilog2());

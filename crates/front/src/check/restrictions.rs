@@ -202,7 +202,8 @@ impl<'a> Checker<'a> {
                     let help = "pass the pointer as an argument of its own, or build with `-cl-std=CL2.0` or later";
                     inside(self, field, "a pointer before OpenCL C 2.0".into(), help);
                 } else if layout.size > u32::MAX.into() {
-                    self.forbid(loc, format!("`{}` is too large for a kernel argument", ty.ty), "pass it in a buffer");
+                    let message = format!("`{}` is too large for a kernel argument, which must be under 4 GiB", ty.ty);
+                    self.forbid(loc, message, "pass it in a buffer");
                 }
             }
             _ if is_unportable(ty) => {

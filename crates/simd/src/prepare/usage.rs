@@ -15,6 +15,8 @@ pub struct Usage {
     pub local_memory: bool,
     /// Some variable is in private memory, not in registers.
     pub private_memory: bool,
+    /// What those of one work-item take.
+    pub private_bytes: u64,
     pub barriers: bool,
     pub sub_groups: bool,
     /// It may wait in a loop for another work-item, which a lane of the same vector could never let go on.
@@ -67,6 +69,7 @@ impl Usage {
             }
         }
         self.private_memory |= !function.slots.is_empty();
+        self.private_bytes += function.slots.values().map(|slot| slot.size).sum::<u64>();
         self.spins |= polling.contains(id) && spins(function, polling);
         if pure {
             self.pure.insert(id);
