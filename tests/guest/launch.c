@@ -14,6 +14,7 @@ static void *launch(void *path) {
     CHECK(file && !fseek(file, 0, SEEK_END));
     size_t size = ftell(file), items = 64;
     const char *input = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    CHECK(input != MAP_FAILED);
     open_device();
     context = clCreateContext(NULL, 1, &device, on_error, NULL, NULL);
     queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);

@@ -21,7 +21,7 @@ fn text_tests() {
 
 #[test]
 fn random_kernels() {
-    passes(&["random", "0..40"]);
+    passes(&["random", "0..200", "--budget", "1500"]);
 }
 
 #[test]

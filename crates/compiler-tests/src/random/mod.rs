@@ -151,8 +151,10 @@ impl Generator {
     /// Chooses the index space. Gives its line in the test.
     fn launch(&mut self) -> String {
         let dims = self.pick(&[1, 1, 1, 2, 2, 3]);
+        let dissolves = self.uses_groups && !self.waits && !self.one_in(3);
         for dim in 0..dims {
             let (sizes, most): (&[u32], u32) = match (dims, dim) {
+                _ if dissolves => (&[1, 2, 3], [40, 6, 3][dim]),
                 (1, _) if self.one_in(12) => (&[1, 64, 100, 128], 700),
                 (1, _) => (&[1, 2, 3, 4, 7, 8, 12, 16, 24, 32, 33, 64, 70], 150),
                 (2, 0) => (&[1, 2, 4, 5, 8, 16, 19, 32, 64], 70),
@@ -165,7 +167,7 @@ impl Generator {
             if self.modern && self.one_in(2) {
                 self.global[dim] += self.rng.u32(..self.local[dim].min(5));
             }
-            self.offset[dim] = if self.one_in(5) { self.pick(&[1, 5, 16, 250, 65_530]) } else { 0 };
+            self.offset[dim] = if self.one_in(if dissolves { 2 } else { 5 }) { self.pick(&[1, 5, 16, 250, 65_530]) } else { 0 };
         }
         let list = |sizes: [u32; 3]| sizes.map(|size| size.to_string())[..dims].join("x");
         format!("// launch: global {}, local {}, offset {}\n", list(self.global), list(self.local), list(self.offset))
@@ -257,6 +259,9 @@ impl Generator {
     /// Makes every variable count towards the results.
     fn checksum(&mut self, scope: &Scope) -> Node {
         let mut lines = Vec::new();
+        if self.uses_groups && !self.waits {
+            lines.push(Node::statement("sum = get_group_id(0) * 1000 + lid;\n", []));
+        }
         for place in scope.places.iter().filter(|place| place.writable) {
             let elements: Vec<String> = match place.length {
                 Some(length) => (0..length).map(|index| format!("{}[{index}]", place.text)).collect(),

@@ -43,7 +43,7 @@ const STATEMENTS: &[(u32, Maker)] = &[
     (1, |generator, scope| (!scope.in_helper).then(|| generator.fetching_atomic(scope))),
     (1, |generator, _| generator.one_in(4).then(|| generator.fence())),
     (1, |generator, scope| generator.space_test(scope)),
-    (1, |generator, scope| generator.exchange(scope)),
+    (4, |generator, scope| generator.exchange(scope)),
     (2, |generator, scope| generator.may_wait(scope).then(|| Node::statement(BARRIER, []))),
     (4, |generator, scope| generator.sharing(scope)),
     (1, |generator, scope| generator.tree(scope)),
@@ -374,7 +374,8 @@ impl Generator {
 
     /// Work-items write to their partners' elements of a tile, as in a sorting network.
     fn exchange(&mut self, scope: &Scope) -> Option<Node> {
-        let pairs_up = !self.modern && self.local.iter().product::<u32>().is_multiple_of(8);
+        let is_uniform = (0..3).all(|dim| self.global[dim].is_multiple_of(self.local[dim]));
+        let pairs_up = is_uniform && self.local.iter().product::<u32>().is_multiple_of(8);
         let number = (pairs_up && self.may_share(scope)).then(|| self.rng.usize(..self.tiles.len()))?;
         let (ty, demand) = (self.tiles[number], Demand::any(scope));
         let parts = [self.value(ty, demand), self.condition(demand), self.below(8, Demand { uniform: true, ..demand })];
