@@ -17,7 +17,7 @@ from typing import NamedTuple
 class Shape(NamedTuple):
     """In what is repeated, `@` is the repetition's number and `$` the next, and `#N` elsewhere is their count."""
 
-    count: int
+    times: int
     repeated: str
     body: str = "..."
     declared: str = ""
@@ -70,8 +70,8 @@ def main(library: str, *names: str) -> None:
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for name in names or SHAPES:
             shape = SHAPES[name]
-            figures = pool.map(measure, [source(shape, shape.count * factor) for factor in (1, 10)])
-            print(f"| {name} | {shape.count:,} | {' | '.join(figures)} |", flush=True)
+            figures = pool.map(measure, [source(shape, shape.times * factor) for factor in (1, 10)])
+            print(f"| {name} | {shape.times:,} | {' | '.join(figures)} |", flush=True)
 
 
 if __name__ == "__main__":

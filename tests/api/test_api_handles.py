@@ -69,6 +69,7 @@ def test_null_released_and_wrong_handles(api, context, queue, kind):
     for name, count, returns_code in entry_points(kind):
         for what, handle in bad.items():
             arguments = [handle] + [None] * (count - 1)
-            codes[name, what] = getattr(api, name)(*arguments) if returns_code else api.attempt(name, *arguments[:-1])[1]
+            code = getattr(api, name)(*arguments) if returns_code else api.attempt(name, *arguments[:-1])[1]
+            codes[name, what] = code
     assert len(codes) >= 3 * len(bad)
     assert {call: code for call, code in codes.items() if code != CODES[kind]} == {}

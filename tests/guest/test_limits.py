@@ -29,7 +29,13 @@ def doubling(times, first="x++;"):
 
 
 def include_depth(depth):
-    return kernel("x = 7;", f'#if __INCLUDE_LEVEL__ < {depth}\n#include "input.cl"\n#endif\n#if !__INCLUDE_LEVEL__') + "#endif"
+    again = f'#if __INCLUDE_LEVEL__ < {depth}\n#include "input.cl"\n#endif\n'
+    return f"{again}#if !__INCLUDE_LEVEL__{kernel('x = 7;')}#endif"
+
+
+def call_depth(depth):
+    calls = "int f0(int x) { return x + 7; }" + chain("int f$(int x) { return f@(x); }", depth)
+    return kernel(f"x = f{depth}(x);", calls)
 
 
 def macro_depth(depth):
@@ -83,7 +89,7 @@ WITHIN = {
     "branches": lambda: kernel(nest("if (!p[2]) ", "x = 7;", "", 2000)),
     "loops": lambda: kernel(nest("while (x < 7) ", "x++;", "", 200)),
     "type depth": lambda: type_depth(250),
-    "calls": lambda: kernel("x = f5000(x);", "int f0(int x) { return x + 7; }" + chain("int f$(int x) { return f@(x); }", 5000)),
+    "calls": lambda: call_depth(5000),
     "operators": lambda: kernel(f"x = 7{chain(' + p[$]', 5000)};"),
     "private memory": lambda: array("private", 4_000_000_000),
     "local memory": lambda: array("local", 1 << 20),
@@ -125,7 +131,8 @@ def launch(compile_c, tmp_path_factory):
         name = "input.cl"
         (folder / name).write_text(text)
         if text.startswith("Op"):
-            subprocess.run(["spirv-as", "--target-env", "spv1.4", name, "-o", name := "input.spv"], cwd=folder, check=True)
+            subprocess.run(["spirv-as", "--target-env", "spv1.4", name, "-o", "input.spv"], cwd=folder, check=True)
+            name = "input.spv"
         settings = os.environ | {"WEFTCL_CACHE_DIR": "", "WEFTCL_TIER": tier}
         return subprocess.check_output([program, name], cwd=folder, env=settings, text=True, timeout=300)
 

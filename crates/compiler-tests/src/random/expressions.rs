@@ -109,6 +109,10 @@ impl Generator {
                 let other = if self.one_in(2) { operand.clone() } else { self.value(ty, inner) };
                 Node::value(ty, "(scramble(@) + scramble(@))", [operand, other])
             }
+            5 if ty.width == 1 && self.one_in(4) => {
+                let operands = [self.value(ty, inner), self.condition(inner)];
+                Node::value(ty, format!("(({ty})(@ * (@ ? 1 : 0)))"), operands)
+            }
             3 if ty == Scalar::Float.into() => {
                 let form = format!("(double)@ {} (double)@", self.pick(&["+", "*", "/"]));
                 self.apply(ty, &form, inner)
@@ -215,7 +219,10 @@ impl Generator {
             names.extend(["get_group_id(0)", "get_group_id(1)", "ls", "get_num_groups(0)"]);
             names.extend(self.modern.then_some("get_enqueued_local_size(0)"));
         }
+        // Tiled kernels take a linear id apart again.
+        let parts = ["%", "/"].map(|operator| format!("(lid {operator} {})", self.local[0]));
         if !demand.uniform {
+            names.extend(parts.iter().map(String::as_str).filter(|_| self.uses_groups));
             names.extend(["gx", "gx", "gy", "id", "id", "get_global_id(0)"]);
             names.extend(self.modern.then_some("get_global_linear_id()"));
             names.extend(["lid", "lid", "get_local_id(0)", "get_local_id(1)"].iter().filter(|_| self.uses_groups));
