@@ -167,7 +167,8 @@ impl Generator {
             if self.modern && self.one_in(2) {
                 self.global[dim] += self.rng.u32(..self.local[dim].min(5));
             }
-            self.offset[dim] = if self.one_in(if dissolves { 2 } else { 5 }) { self.pick(&[1, 5, 16, 250, 65_530]) } else { 0 };
+            self.offset[dim] =
+                if self.one_in(if dissolves { 2 } else { 5 }) { self.pick(&[1, 5, 16, 250, 65_530]) } else { 0 };
         }
         let list = |sizes: [u32; 3]| sizes.map(|size| size.to_string())[..dims].join("x");
         format!("// launch: global {}, local {}, offset {}\n", list(self.global), list(self.local), list(self.offset))
