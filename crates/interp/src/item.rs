@@ -7,7 +7,7 @@ use weft_ir::{
     Terminator, Type, UnaryOp, Value, eval,
 };
 
-use crate::program::{Program, Routine};
+use crate::program::{Program, Routine, Shortcut};
 use crate::{Fault, FaultKind, Memory, Outcome, Settings};
 
 type Words = SmallVec<[u64; 8]>;
@@ -49,7 +49,24 @@ pub struct Item<'a> {
 
 impl Frame<'_> {
     fn read(&self, values: &[Value]) -> Words {
-        values.iter().map(|value| self.values[value.index()]).collect()
+        let mut words = Words::new();
+        values.iter().for_each(|value| words.push(self.values[value.index()]));
+        words
+    }
+
+    /// Runs the instructions from here on that have shortcuts, and counts them.
+    fn hurry(&mut self, memory: &Memory) -> Result<u64, FaultKind> {
+        let (start, values) = (self.started, &mut self.values[..]);
+        for shortcut in &self.routine.shortcuts[self.block.index()][start..] {
+            let &Some(Shortcut { op, ty, operand_type, result, operands: [a, b, c], count }) = shortcut else { break };
+            self.started += 1;
+            values[result] = match op {
+                Op::Load(access) => memory.load(values[a], ty.bytes() as usize, access)?,
+                _ => eval::lane(op, ty, operand_type, &[values[a], values[b], values[c]][..count])
+                    .expect("it is arithmetic"),
+            };
+        }
+        Ok((self.started - start) as u64)
     }
 
     fn bind(&mut self, block: Block, words: &[u64]) {
@@ -135,7 +152,7 @@ impl<'a> Item<'a> {
             self.call(launch, launch.program.entry, &launch.program.arguments)?;
         }
         while let Some(frame) = self.frames.last_mut() {
-            launch.outcome.steps += 1;
+            launch.outcome.steps += frame.hurry(launch.memory)? + 1;
             if launch.outcome.steps > launch.settings.step_limit {
                 return Err(FaultKind::StepLimit(launch.settings.step_limit));
             }
@@ -230,7 +247,6 @@ impl Launch<'_, '_> {
         let unsupported = || FaultKind::Unsupported(format!("{:?} with the type {ty}", inst.op));
         Ok(match (inst.op, operands) {
             _ if ty.is_vector() => return Err(unsupported()),
-            (Op::Load(access), &[address]) => self.memory.load(address, ty.bytes() as usize, access)?,
             (Op::Store(access), &[address, bits]) if !operand(1).is_vector() => {
                 self.memory.store(address, operand(1).bytes() as usize, access, bits)?;
                 0

@@ -3,7 +3,9 @@
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::Loops;
-use weft_ir::{FuncId, Function, GlobalId, Kernel, Linkage, Module, Op, PrimaryMap, Slot, Space, Value};
+use weft_ir::{
+    EntityRef, FuncId, Function, GlobalId, Kernel, Linkage, Module, Op, PrimaryMap, Slot, Space, Type, Value,
+};
 
 use crate::{Argument, FaultKind, Memory};
 
@@ -24,6 +26,40 @@ pub struct Routine<'a> {
     pub constants: Vec<u64>,
     pub undefined: Vec<Value>,
     pub slots: Vec<(Value, Slot)>,
+    /// For each instruction of each block.
+    pub shortcuts: Vec<Vec<Option<Shortcut>>>,
+}
+
+/// Scalar arithmetic or a load, which most instructions are, with all that it takes to run it.
+pub struct Shortcut {
+    pub op: Op,
+    pub ty: Type,
+    pub operand_type: Type,
+    pub result: usize,
+    /// The first fills the places after `count`.
+    pub operands: [usize; 3],
+    pub count: usize,
+}
+
+impl Shortcut {
+    fn new(function: &Function, value: Value) -> Option<Self> {
+        let (inst, result) = (&function[value], value.index());
+        let (op, ty, &first) = (inst.op, inst.ty, inst.args.first()?);
+        let operand_type = function[first].ty;
+        let operands = [0, 1, 2].map(|at| inst.args.get(at).unwrap_or(&first).index());
+        let is_common = matches!(
+            op,
+            Op::Binary(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Cast(_) | Op::PtrAdd | Op::Load(_)
+        );
+        (is_common && !ty.is_vector()).then_some(Self {
+            op,
+            ty,
+            operand_type,
+            result,
+            operands,
+            count: inst.args.len(),
+        })
+    }
 }
 
 impl<'a> Program<'a> {
@@ -81,6 +117,9 @@ impl<'a> Routine<'a> {
         }
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        Self { function, cfg, loops, constants, undefined, slots }
+        let of_block = |insts: &[Value]| insts.iter().map(|&value| Shortcut::new(function, value)).collect();
+        let mut shortcuts: Vec<_> = function.blocks.keys().map(|_| Vec::new()).collect();
+        cfg.order().iter().for_each(|&block| shortcuts[block.index()] = of_block(&function[block].insts));
+        Self { function, cfg, loops, constants, undefined, slots, shortcuts }
     }
 }

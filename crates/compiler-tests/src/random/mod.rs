@@ -227,7 +227,8 @@ impl Generator {
         scope.places.push(uniform("pair", Type { scalar: Scalar::Short, width: 2 }));
         scope.jumps.push(Jump { text: "return".into(), together: self.waits });
         let mut body = vec![self.ids(), self.local_memory(&scope)];
-        self.statements_left = self.pick(&[1, 2, 4, 8, 15, 25]);
+        // The interpreter's time is the product of both.
+        self.statements_left = self.pick(&[1, 2, 4, 8, 15, 25]).min(3000 / self.items());
         body.extend((0..self.rng.u32(2..6)).map(|_| self.declaration(&mut scope)));
         while self.statements_left > 0 {
             body.push(self.statement(&mut scope));

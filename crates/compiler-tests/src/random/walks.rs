@@ -6,6 +6,9 @@ use super::tree::Node;
 use super::types::Type;
 use super::{Generator, Scope};
 
+/// Longer walks would reach nothing new, and take most of a test's time.
+const LONGEST_INPUT: u32 = 6000;
+
 impl Generator {
     /// The head of a loop in which `k` rises from `first` and stays below `end`, both of them small.
     fn counting(&mut self, first: u32, end: u32, scope: &Scope) -> Node {
@@ -20,14 +23,15 @@ impl Generator {
     pub(super) fn fold(&mut self, total: Node, total_type: Type, scope: &Scope) -> Node {
         let number = self.reachable(self.inputs.len(), scope);
         let Input { ty, space, .. } = self.inputs[number];
-        let (n, count) = (self.items(), self.pick(&[1, 3, 8, 17, 35, 70]));
+        let (n, count) = (self.items(), self.pick(&[1, 3, 8, 17, 35, 70]).min(LONGEST_INPUT / self.items()));
+        let rows_are_short = n * self.global[0] <= LONGEST_INPUT;
         let counter = self.pick(&["int", "uint", "size_t"]);
         let input = format!("in{number}");
         let plain = |head: String| Node::fixed(head, []);
         let (head, index, length) = match self.rng.u32(..9) {
             0 => (plain(format!("{counter} k = id; k < {}; k += n", n * count / 4)), "k".into(), n * count / 4),
             1 => (plain(format!("{counter} k = id * {count}; k < (id + 1) * {count}; k++")), "k".into(), n * count),
-            2 => {
+            2 if rows_are_short => {
                 let index = self.pick(&["k * n + id", "gy * w + k", "gx * w + k"]);
                 (plain(format!("{counter} k = 0; k < w; k++")), index.into(), n * self.global[0])
             }
@@ -39,7 +43,9 @@ impl Generator {
                 let (first, end) = (format!("{input} + id * {count}"), format!("{input} + (id + 1) * {count}"));
                 (plain(format!("{space} {ty} *k = {first}; k < {end}; k++")), format!("k - {input}"), n * count)
             }
-            5 => (plain(format!("{counter} k = id * w; k < (id + 1) * w; k++")), "k".into(), n * self.global[0]),
+            5 if rows_are_short => {
+                (plain(format!("{counter} k = id * w; k < (id + 1) * w; k++")), "k".into(), n * self.global[0])
+            }
             _ => (self.counting(0, count, scope), format!("id * {count} + k"), n * count),
         };
         self.inputs[number].length = self.inputs[number].length.max(length);
