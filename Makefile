@@ -19,6 +19,8 @@ VENV = target/venv
 BUILD_PACKAGES = build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev ocl-icd-opencl-dev
 DEMO_PACKAGES = libpng-dev
 TEST_PACKAGES = $(DEMO_PACKAGES) clang-22 clinfo spirv-tools python3-venv
+# Only its assembler is used, so the rest of the CUDA toolkit is left out.
+PTXAS_PACKAGE = "nvidia-cuda-nvcc~=13.0"
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 missing = $(strip $(foreach name,$(1),$(if $(filter ii,$(shell dpkg-query -Wf '$${db:Status-Abbrev}' $(name) 2>/dev/null)),,$(name))))
@@ -41,7 +43,7 @@ demo: build
 
 test: build-packages test-packages $(VENV)/ready
 	$(BUILD)
-	$(CARGO) test --workspace --profile $(PROFILE)
+	PTXAS="$$(echo "$(CURDIR)"/$(VENV)/lib/*/site-packages/nvidia/*/bin/ptxas)" $(CARGO) test --workspace --profile $(PROFILE)
 	WEFTCL_LIBRARY="$(LIBRARY)" $(VENV)/bin/pytest
 
 lint: build-packages $(VENV)/ready
@@ -86,4 +88,5 @@ test-packages:
 $(VENV)/ready: tests/requirements.txt | test-packages
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-deps $(PTXAS_PACKAGE)
 	touch $@

@@ -17,7 +17,7 @@ fn llvm_config(args: &[&str]) -> String {
 fn main() {
     println!("cargo::rerun-if-env-changed={PREFIX}");
     println!("cargo::rustc-link-search=native={}", llvm_config(&["--libdir"]).trim());
-    let flags = llvm_config(&["--link-static", "--libs", "x86codegen"]);
+    let flags = llvm_config(&["--link-static", "--libs", "x86codegen", "nvptxcodegen"]);
     let components = flags.split_whitespace().map(|flag| flag.trim_start_matches("-l"));
     for library in components.chain(["z", "zstd", "stdc++"]) {
         println!("cargo::rustc-link-lib=static:-bundle={library}");

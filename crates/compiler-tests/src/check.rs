@@ -1,7 +1,8 @@
 //! Takes one test through each form of the compiler.
 //!
 //! A form is named by a path, such as `avx2/best/shape/8,2,1`: the instruction set, the tier, what is known about the
-//! launch, and the plan. The shorter paths are the interpreter on the code as it is by then.
+//! launch, and the plan. The shorter paths are the interpreter on the code as it is by then. Forms for a GPU
+//! have paths such as `gpu/values/4,1,2`.
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,7 @@ use crate::isolate::FORM;
 use crate::native::{self, Placement};
 use crate::results::{Results, sorted_lines};
 use crate::stages::{self, Knowledge};
+use crate::threads::{self, Form};
 
 #[derive(Clone, Default, clap::Args, Serialize, Deserialize)]
 pub struct Selection {
@@ -116,6 +118,55 @@ pub fn check(source: &str, selection: &Selection) -> Result<()> {
             run.check_reference(&settled, &expected)
                 .and_then(|()| run.check_forms(&module))
                 .with_context(|| format!("with {}", launch.text))?;
+        }
+        if selection.enter("gpu") {
+            check_threads(&case, &module, launch, &arguments, selection)
+                .with_context(|| format!("with {}", launch.text))?;
+        }
+    }
+    Ok(())
+}
+
+fn check_threads(
+    case: &Case,
+    module: &Module,
+    launch: &Launch,
+    arguments: &Arguments,
+    selection: &Selection,
+) -> Result<()> {
+    let (range, required) = (&launch.range, module.kernels[0].attributes.required_sub_group_size);
+    let fits = (0..3).all(|dim| range.local[dim] <= weft_simt::MOST_THREADS[dim].into());
+    if !fits
+        || range.local.iter().product::<u64>() > weft_simt::MOST_THREADS[0].into()
+        || required.is_some_and(|size| size != weft_simt::WARP)
+    {
+        return Ok(());
+    }
+    let settings = Settings { machine: weft_simt::MACHINE, ..Settings::default() };
+    let reference =
+        stages::interpret(&stages::with_fast_math_settled(module, &settings.machine), range, arguments, &settings)?;
+    for (index, plan) in threads::forced_plans().iter().enumerate() {
+        let turn = case.source.len() + index;
+        // Most plans need to know the size of a group.
+        let due = if plan.tuned {
+            [Knowledge::Shape, Knowledge::Values][turn % 2]
+        } else {
+            [Knowledge::Nothing, Knowledge::Shape][turn % 2]
+        };
+        for knowledge in Knowledge::iter().filter(|&knowledge| selection.all || knowledge == due) {
+            if !selection.enter(&format!("gpu/{knowledge}/{}", threads::plan_name(plan))) {
+                continue;
+            }
+            let traits = threads::traits(knowledge.facts(module, launch, arguments), range, arguments);
+            let Some(form) = Form::new(module, &traits, plan)? else { continue };
+            selection.show(|| form.lowered.module.to_string());
+            let results = form.interpret(range, arguments, &Settings { contrary: turn % 4 < 2, ..settings })?;
+            if !case.open {
+                results.agree(&reference, arguments, 0.0)?;
+            }
+            if index < 2 || selection.all {
+                form.assemble()?;
+            }
         }
     }
     Ok(())

@@ -13,6 +13,7 @@ mod opencl;
 mod random;
 mod results;
 mod stages;
+mod threads;
 
 use std::io::Read;
 use std::ops::Range;

@@ -25,6 +25,11 @@ fn random_kernels() {
 }
 
 #[test]
+fn random_kernels_for_a_gpu() {
+    passes(&["random", "0..100", "--only", "gpu"]);
+}
+
+#[test]
 fn damaged_source() {
     passes(&["mutate", "source", "0..3000", KERNELS]);
 }

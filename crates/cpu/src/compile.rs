@@ -28,6 +28,7 @@ pub fn target(isa: Isa) -> Target {
         machine: Machine {
             fused_mul_add: isa.has_fused_mul_add(),
             fine_estimates: isa.has_fine_estimates(),
+            special_functions: false,
             sub_group_size: isa.register_bits() / 32,
         },
         register_bits: isa.register_bits(),

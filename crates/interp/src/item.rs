@@ -258,6 +258,10 @@ impl Launch<'_, '_> {
             (Op::MulAdd, &[a, b, c]) => eval::binary(BinaryOp::FAdd, ty, eval::binary(BinaryOp::FMul, ty, a, b), c),
             (Op::Unary(UnaryOp::RecipEstimate), &[a]) => estimate(settings.recip_estimate, a),
             (Op::Unary(UnaryOp::RsqrtEstimate), &[a]) => estimate(settings.rsqrt_estimate, a),
+            (Op::Unary(UnaryOp::Exp2Estimate), &[a]) => estimate(f32::exp2, a),
+            (Op::Unary(UnaryOp::Log2Estimate), &[a]) => estimate(f32::log2, a),
+            (Op::Unary(UnaryOp::SinEstimate), &[a]) => estimate(f32::sin, a),
+            (Op::Unary(UnaryOp::CosEstimate), &[a]) => estimate(f32::cos, a),
             (Op::InSpace(wanted), &[address]) => match self.memory.space(address) {
                 Some(Space::Constant) => wanted == Space::Global,
                 space => space == Some(wanted),

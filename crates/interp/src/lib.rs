@@ -38,7 +38,12 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            machine: Machine { fused_mul_add: true, fine_estimates: false, sub_group_size: 8 },
+            machine: Machine {
+                fused_mul_add: true,
+                fine_estimates: false,
+                special_functions: false,
+                sub_group_size: 8,
+            },
             recip_estimate: f32::recip,
             rsqrt_estimate: |x| x.sqrt().recip(),
             step_limit: 1 << 28,

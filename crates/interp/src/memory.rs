@@ -43,7 +43,7 @@ impl Memory {
         &self.objects[split(address).0].bytes
     }
 
-    pub(crate) fn bytes_mut(&mut self, address: u64) -> &mut [u8] {
+    pub fn bytes_mut(&mut self, address: u64) -> &mut [u8] {
         &mut self.objects[split(address).0].bytes
     }
 

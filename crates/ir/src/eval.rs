@@ -76,7 +76,7 @@ fn unary(op: UnaryOp, ty: Type, a: u64) -> Option<u64> {
         UnaryOp::Ceil => float(f64::ceil),
         UnaryOp::Trunc => float(f64::trunc),
         UnaryOp::Rint => float(f64::round_ties_even),
-        UnaryOp::RecipEstimate | UnaryOp::RsqrtEstimate => return None,
+        _ => return None,
     })
 }
 

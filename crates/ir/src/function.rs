@@ -45,6 +45,8 @@ bitflags! {
         const FAST_MATH = 8;
         /// A store of a whole vector that will not be read soon, and so may bypass the caches if it is aligned.
         const STREAMING = 16;
+        /// A load from global memory that nothing writes while the kernel runs.
+        const INVARIANT = 32;
     }
 }
 

@@ -68,6 +68,7 @@ pub enum ArgFact {
 pub struct Machine {
     pub fused_mul_add: bool,
     pub fine_estimates: bool,
+    pub special_functions: bool,
     /// The value of [`crate::Query::MaxSubGroupSize`], a power of two up to 64.
     pub sub_group_size: u32,
 }
@@ -77,6 +78,7 @@ impl Machine {
         match feature {
             Feature::FusedMulAdd => self.fused_mul_add,
             Feature::FineEstimates => self.fine_estimates,
+            Feature::SpecialFunctions => self.special_functions,
         }
     }
 }

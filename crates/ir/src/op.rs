@@ -159,6 +159,12 @@ names! {
         RecipEstimate,
         /// The target's quick `1 / sqrt(a)`, with the same terms.
         RsqrtEstimate,
+        /// `2^a` for `f32`, to 2 ulp. This and the next three need [`Feature::SpecialFunctions`], and are never folded.
+        Exp2Estimate,
+        /// These are within 2^-20 of the result, if that is near 0 and the angle is at most pi.
+        Log2Estimate,
+        SinEstimate,
+        CosEstimate,
     }
 }
 
@@ -185,6 +191,11 @@ names! {
 impl UnaryOp {
     pub fn is_float(self) -> bool {
         self >= Self::FNeg
+    }
+
+    /// Whether its result is the target's to choose.
+    pub fn is_estimate(self) -> bool {
+        self >= Self::RecipEstimate
     }
 }
 
@@ -315,6 +326,8 @@ names! {
         FusedMulAdd,
         /// The estimates are good to 14 bits, for denormal operands and results too.
         FineEstimates,
+        /// All the estimates exist, and those of reciprocals are good to 2 ulp.
+        SpecialFunctions,
     }
 }
 

@@ -199,7 +199,11 @@ impl Builder {
     }
 
     pub fn pointer(&self) -> Ty {
-        Ty(llvm!(LLVMPointerTypeInContext(self.context, 0)))
+        self.pointer_in(0)
+    }
+
+    pub fn pointer_in(&self, space: u32) -> Ty {
+        Ty(llvm!(LLVMPointerTypeInContext(self.context, space)))
     }
 
     /// What a function with these results returns.
@@ -236,11 +240,30 @@ impl Builder {
         }
     }
 
+    /// Makes a function the entry of a GPU kernel whose blocks have at most this many threads.
+    pub fn make_kernel(&self, function: Node, most_threads: u32) {
+        let (key, value) = ("nvvm.maxntid", most_threads.to_string());
+        llvm! {
+            LLVMSetFunctionCallConv(function.0, LLVMCallConv::LLVMPTXKernelCallConv as u32);
+            let (key, key_length, length) = (key.as_ptr().cast(), key.len() as u32, value.len() as u32);
+            let limit = LLVMCreateStringAttribute(self.context, key, key_length, value.as_ptr().cast(), length);
+            LLVMAddAttributeAtIndex(function.0, LLVMAttributeFunctionIndex, limit);
+        }
+    }
+
+    /// The address of memory whose size each launch gives.
+    pub fn sized_at_launch(&self, space: u32, align: u32) -> Node {
+        let ty = self.int(8).array(0);
+        let name = c"local_memory".as_ptr();
+        let known = Some(llvm!(LLVMGetNamedGlobal(self.module, name))).filter(|known| !known.is_null());
+        Node(known.unwrap_or_else(|| llvm!(LLVMAddGlobalInAddressSpace(self.module, ty.0, name, space)))).aligned(align)
+    }
+
     /// The address of read-only bytes.
-    pub fn data(&self, bytes: &[u8], align: u32) -> Node {
+    pub fn data(&self, bytes: &[u8], align: u32, space: u32) -> Node {
         llvm! {
             let content = LLVMConstStringInContext2(self.context, bytes.as_ptr().cast(), bytes.len(), 1);
-            let global = LLVMAddGlobal(self.module, LLVMTypeOf(content), UNNAMED);
+            let global = LLVMAddGlobalInAddressSpace(self.module, LLVMTypeOf(content), UNNAMED, space);
             LLVMSetInitializer(global, content);
             LLVMSetGlobalConstant(global, 1);
             LLVMSetLinkage(global, LLVMLinkage::LLVMPrivateLinkage);
@@ -272,6 +295,21 @@ impl Builder {
     pub fn append_to<R>(&self, label: Label, emit: impl FnOnce() -> R) -> R {
         let current = self.label();
         llvm!(LLVMPositionBuilderBefore(self.place, LLVMGetBasicBlockTerminator(label.0)));
+        let result = emit();
+        self.go_to(current);
+        result
+    }
+
+    /// Adds instructions to the start of a block, after its phis.
+    pub fn prepend_to<R>(&self, label: Label, emit: impl FnOnce() -> R) -> R {
+        let current = self.label();
+        llvm! {
+            let mut first = LLVMGetFirstInstruction(label.0);
+            while !first.is_null() && !LLVMIsAPHINode(first).is_null() {
+                first = LLVMGetNextInstruction(first);
+            }
+            LLVMPositionBuilder(self.place, label.0, first);
+        }
         let result = emit();
         self.go_to(current);
         result
@@ -377,11 +415,19 @@ impl Builder {
 
     /// An AVX-512 mask of at least eight lanes, about which LLVM then knows nothing. It costs no instruction.
     pub fn opaque_mask(&self, mask: Node) -> Node {
-        let (constraints, dialect) = ("=k,0", llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
+        self.assembly("", "=k,0", mask.ty(), &[mask])
+    }
+
+    /// An instruction given as text. It has an effect if its constraints say that it changes memory.
+    pub fn assembly(&self, text: &str, constraints: &str, result: Ty, args: &[Node]) -> Node {
+        let types: Vec<Ty> = args.iter().map(|arg| arg.ty()).collect();
+        let (effect, dialect) =
+            (constraints.ends_with("~{memory}"), llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
         llvm! {
-            let ty = LLVMFunctionType(mask.ty().0, raw(&[mask.ty()]), 1, 0);
-            let empty = LLVMGetInlineAsm(ty, UNNAMED, 0, constraints.as_ptr().cast(), constraints.len(), 0, 0, dialect, 0);
-            Node(LLVMBuildCall2(self.place, ty, empty, raw(&[mask]), 1, UNNAMED))
+            let ty = LLVMFunctionType(result.0, raw(&types), types.len() as u32, 0);
+            let (start, rules) = (text.as_ptr().cast(), constraints.as_ptr().cast());
+            let code = LLVMGetInlineAsm(ty, start, text.len(), rules, constraints.len(), effect.into(), 0, dialect, 0);
+            Node(LLVMBuildCall2(self.place, ty, code, raw(args), args.len() as u32, UNNAMED))
         }
     }
 

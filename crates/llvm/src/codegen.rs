@@ -13,9 +13,44 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 
 use crate::builder::{Builder, take_message};
-use crate::{Effort, Error, Isa};
+use crate::target::Target;
+use crate::{Effort, Error};
 
-const TRIPLE: &CStr = c"x86_64-unknown-linux-gnu";
+/// All that decides a target machine.
+#[derive(PartialEq)]
+struct Machine {
+    architecture: &'static CStr,
+    triple: &'static CStr,
+    cpu: &'static CStr,
+    features: String,
+    effort: Effort,
+}
+
+impl Machine {
+    fn new(target: Target, effort: Effort) -> Self {
+        match target {
+            Target::X86(isa) => {
+                let (architecture, triple) = (c"x86-64", c"x86_64-unknown-linux-gnu");
+                Self { architecture, triple, cpu: isa.cpu(), features: isa.features(), effort }
+            }
+            Target::Ptx(capability) => {
+                // A later GPU runs the PTX of an earlier one. Version 8.1 allows large parameter lists.
+                let cpu = match capability {
+                    90.. => c"sm_90",
+                    80.. => c"sm_80",
+                    _ => c"sm_70",
+                };
+                Self {
+                    architecture: c"nvptx64",
+                    triple: c"nvptx64-nvidia-cuda",
+                    cpu,
+                    features: "+ptx81".into(),
+                    effort,
+                }
+            }
+        }
+    }
+}
 
 /// Options of our own copy of LLVM, which the host cannot see.
 const OPTIONS: &[&CStr] = &[
@@ -66,7 +101,7 @@ extern "C" fn on_diagnostic(diagnostic: LLVMDiagnosticInfoRef, error: *mut c_voi
 /// A target machine. One serves a thread at a time, and takes longer to set up than a small kernel to compile.
 struct Generator {
     machine: LLVMTargetMachineRef,
-    settings: (Isa, Effort),
+    settings: Machine,
 }
 
 // SAFETY: a target machine is not tied to a thread.
@@ -78,7 +113,7 @@ fn idle_generators() -> MutexGuard<'static, Vec<Generator>> {
 }
 
 impl Generator {
-    fn new(isa: Isa, effort: Effort) -> Self {
+    fn new(settings: Machine) -> Self {
         static INITIALISE: Once = Once::new();
         // SAFETY: this runs once, before any target is used, with as many C strings as it says.
         INITIALISE.call_once(|| unsafe {
@@ -87,27 +122,31 @@ impl Generator {
             LLVMInitializeX86Target();
             LLVMInitializeX86TargetMC();
             LLVMInitializeX86AsmPrinter();
+            LLVMInitializeNVPTXTargetInfo();
+            LLVMInitializeNVPTXTarget();
+            LLVMInitializeNVPTXTargetMC();
+            LLVMInitializeNVPTXAsmPrinter();
             let options: Vec<_> = OPTIONS.iter().map(|option| option.as_ptr()).collect();
             LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr());
         });
-        let level = match effort {
+        let level = match settings.effort {
             Effort::Quick => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
             Effort::Best => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
         };
-        let features = CString::new(isa.features()).expect("features are plain names");
+        let features = CString::new(&*settings.features).expect("features are plain names");
         // SAFETY: the target is registered, and the strings outlive the call.
         let machine = unsafe {
             LLVMCreateTargetMachine(
-                LLVMGetTargetFromName(c"x86-64".as_ptr()),
-                TRIPLE.as_ptr(),
-                isa.cpu().as_ptr(),
+                LLVMGetTargetFromName(settings.architecture.as_ptr()),
+                settings.triple.as_ptr(),
+                settings.cpu.as_ptr(),
                 features.as_ptr(),
                 level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             )
         };
-        Self { machine, settings: (isa, effort) }
+        Self { machine, settings }
     }
 
     fn run(&self, builder: &Builder, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, String> {
@@ -116,7 +155,7 @@ impl Generator {
         // SAFETY: the handles are live, and `error` outlives the last use of the context that reports anything.
         unsafe {
             LLVMContextSetDiagnosticHandler(context, Some(on_diagnostic), (&raw mut error).cast());
-            LLVMSetTarget(module, TRIPLE.as_ptr());
+            LLVMSetTarget(module, self.settings.triple.as_ptr());
             if LLVMTargetMachineEmitToMemoryBuffer(self.machine, module, kind, &mut message, &mut buffer) != 0 {
                 error = Some(take_message(message));
             }
@@ -128,12 +167,13 @@ impl Generator {
     }
 }
 
-pub fn emit(builder: Builder, isa: Isa, effort: Effort, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
+pub fn emit(builder: Builder, target: Target, effort: Effort, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
     if cfg!(debug_assertions) {
         builder.verify().map_err(Error::Llvm)?;
     }
-    let idle = idle_generators().extract_if(.., |generator| generator.settings == (isa, effort)).next();
-    let generator = idle.unwrap_or_else(|| Generator::new(isa, effort));
+    let machine = Machine::new(target, effort);
+    let idle = idle_generators().extract_if(.., |generator| generator.settings == machine).next();
+    let generator = idle.unwrap_or_else(|| Generator::new(machine));
     match catch_unwind(AssertUnwindSafe(|| generator.run(&builder, kind))) {
         Ok(result) => {
             idle_generators().push(generator);

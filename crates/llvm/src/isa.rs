@@ -78,22 +78,4 @@ impl Isa {
     pub(crate) fn cpu(self) -> &'static std::ffi::CStr {
         [c"x86-64-v2", c"x86-64-v3", c"x86-64-v4"][self as usize]
     }
-
-    /// Whether conditions have registers of their own, and every load and store takes one.
-    pub(crate) fn has_mask_registers(self) -> bool {
-        self == Self::Avx512
-    }
-
-    /// Whether one instruction loads or stores lanes of this width under a mask.
-    pub(crate) fn has_masked_access(self, bits: u32) -> bool {
-        self.has_mask_registers() || (self == Self::Avx2 && bits >= 32)
-    }
-
-    pub(crate) fn has_gather(self) -> bool {
-        self >= Self::Avx2
-    }
-
-    pub(crate) fn has_scatter(self) -> bool {
-        self == Self::Avx512
-    }
 }

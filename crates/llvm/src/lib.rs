@@ -12,11 +12,14 @@ mod codegen;
 mod isa;
 mod loader;
 mod lower;
+mod target;
 
 pub use isa::Isa;
 pub use loader::Code;
+pub use lower::symbol;
 
 use llvm_sys::target_machine::LLVMCodeGenFileType;
+use target::Target;
 use weft_ir::{FuncId, Module};
 
 /// How much time code generation may take.
@@ -38,16 +41,33 @@ pub enum Error {
 
 /// An ELF object with `entry`, which follows the C calling convention, and all that it reaches.
 pub fn object(module: &Module, entry: FuncId, isa: Isa, effort: Effort) -> Result<Vec<u8>, Error> {
-    codegen::emit(lower::module(module, entry, isa)?, isa, effort, LLVMCodeGenFileType::LLVMObjectFile)
+    let target = Target::X86(isa);
+    codegen::emit(lower::module(module, &[(entry, None)], target)?, target, effort, LLVMCodeGenFileType::LLVMObjectFile)
 }
 
 /// The text of what [`object`] gives.
 pub fn assembly(module: &Module, entry: FuncId, isa: Isa, effort: Effort) -> Result<String, Error> {
-    let text = codegen::emit(lower::module(module, entry, isa)?, isa, effort, LLVMCodeGenFileType::LLVMAssemblyFile)?;
+    text(module, &[(entry, None)], Target::X86(isa), effort)
+}
+
+/// The PTX of a module's kernels, for a compute capability times ten. Each has a limit on the threads of a block,
+/// which decides how many registers a thread may have, and [`symbol`] gives its name.
+///
+/// A kernel is one thread's function, and keeps its queries, barriers and sub-group operations. Its one local
+/// variable stands for all of a block's shared memory. The driver optimises PTX itself, so LLVM does not.
+pub fn ptx(module: &Module, capability: u32, most_threads: &[u32]) -> Result<String, Error> {
+    let entries: Vec<_> =
+        module.kernels.iter().zip(most_threads).map(|(it, &most)| (it.function, Some(most))).collect();
+    text(module, &entries, Target::Ptx(capability), Effort::Quick)
+}
+
+fn text(module: &Module, entries: &[lower::Entry], target: Target, effort: Effort) -> Result<String, Error> {
+    let text =
+        codegen::emit(lower::module(module, entries, target)?, target, effort, LLVMCodeGenFileType::LLVMAssemblyFile)?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 /// What the code generator is given, in LLVM's own text form.
 pub fn llvm_text(module: &Module, entry: FuncId, isa: Isa) -> Result<String, Error> {
-    Ok(lower::module(module, entry, isa)?.text())
+    Ok(lower::module(module, &[(entry, None)], Target::X86(isa))?.text())
 }

@@ -11,6 +11,7 @@ use crate::analysis::structure::size;
 use crate::calls::{Summaries, bottom_up, call_sites, callees};
 use crate::context::Context;
 use crate::inline::{Policy, Round, inline_calls, waits};
+use crate::loops::partial::Walks;
 use crate::simplify::simplify;
 use crate::variants::{Key, Site, Variant, redirect};
 
@@ -51,6 +52,8 @@ impl Knowledge<'_> {
 pub struct Driver<'a, 'w> {
     pub module: &'a mut Module,
     pub goal: Goal,
+    /// Present if the code is for a GPU's threads, and not for vector lanes.
+    pub threads: Option<Walks>,
     pub started: EntitySet<FuncId>,
     pub finished: EntitySet<FuncId>,
     watcher: &'a mut Watcher<'w>,
@@ -73,7 +76,7 @@ impl<'a, 'w> Driver<'a, 'w> {
         let summaries = Summaries::new(module, &bottom_up(module, roots.iter().copied()));
         let knowledge = Knowledge { facts, summaries, args: SecondaryMap::new() };
         let (started, finished, prepared, sizes, variants) = Default::default();
-        Self { module, goal, started, finished, watcher, knowledge, prepared, sizes, variants, depth: 0 }
+        Self { module, goal, threads: None, started, finished, watcher, knowledge, prepared, sizes, variants, depth: 0 }
     }
 
     fn context(&self, id: FuncId) -> Context<'_> {

@@ -1,6 +1,6 @@
 //! Small changes to a function that several passes make.
 
-use weft_ir::{Args, Block, Edge, Function, Terminator, Value};
+use weft_ir::{Args, Block, Builder, Edge, Function, Terminator, Value};
 
 use crate::analysis::structure::incoming;
 
@@ -40,6 +40,19 @@ pub fn pass_along(function: &mut Function, sources: &[Block], block: Block, valu
         edges_to(function, same[0], block).for_each(|edge| edge.args.push(value));
     }
     function.add_param(block, function[value].ty)
+}
+
+/// Lets `visit` add instructions in front of each one, change it, or give a value to stand for it.
+pub fn rewrite(function: &mut Function, mut visit: impl FnMut(&mut Builder, Value) -> Option<Value>) {
+    for block in weft_ir::cfg::reverse_postorder(function) {
+        for value in std::mem::take(&mut function[block].insts) {
+            match visit(&mut Builder { span: function[value].span, function, block }, value) {
+                Some(new) => function.replace(value, new),
+                None => function[block].insts.push(value),
+            }
+        }
+    }
+    function.resolve_aliases();
 }
 
 /// Changes every operand of a block's instructions and terminator.

@@ -28,8 +28,12 @@ mod threading;
 mod variants;
 
 pub use driver::Watcher;
+pub use edit::{map_uses, rewrite};
 pub use loops::canonical::canonicalise_loops;
+pub use loops::partial::Walks;
 pub use loops::reducible::make_reducible;
 pub use loops::widen::widen_counters;
-pub use pipeline::{Effort, clean_up, inline_into, optimise, optimise_library, optimise_watched};
+pub use pipeline::{
+    Effort, clean_up, inline_into, optimise, optimise_again, optimise_for_threads, optimise_library, optimise_watched,
+};
 pub use specialise::specialise;

@@ -15,7 +15,7 @@ use crate::if_conversion::convert_branches;
 use crate::inline::Round;
 use crate::loops::canonical::shape_loops;
 use crate::loops::hoist::{hoist, hoist_arguments};
-use crate::loops::partial::unroll_walks;
+use crate::loops::partial::{Walks, unroll_walks};
 use crate::loops::promote::promote;
 use crate::loops::rebase::rebase_loops;
 use crate::loops::reducible::make_reducible;
@@ -49,9 +49,34 @@ pub fn optimise(module: &mut Module, facts: &Facts, effort: Effort) {
 
 /// [`optimise`], with a look at the code after each pass.
 pub fn optimise_watched(module: &mut Module, facts: &Facts, effort: Effort, watcher: &mut Watcher) {
-    let mut pending: Vec<FuncId> = module.kernels.iter().map(|kernel| kernel.function).collect();
     let goal = if effort == Effort::Best { Goal::Best } else { Goal::Quick };
+    optimise_kernels(module, facts, goal, None, watcher);
+}
+
+/// [`optimise`] at its best, for a GPU, whose threads each run their work-items with scalar instructions.
+pub fn optimise_for_threads(module: &mut Module, facts: &Facts, walks: Walks) {
+    optimise_kernels(module, facts, Goal::Best, Some(walks), &mut |_, _, _| {});
+}
+
+/// Optimises a kernel again once a device's passes have made it run several work-items, so that those share work.
+pub fn optimise_again(module: &mut Module, facts: &Facts) {
+    let (id, mut watcher) = (module.kernels[0].function, |_, _: &Module, _| {});
+    let mut driver = Driver::new(module, facts, Goal::Best, &[id], &mut watcher);
+    driver.run("make-reducible", id, |function, _| make_reducible(function));
+    driver.simplify(id);
+    driver.flatten(id);
+    driver.thin_out_accesses(id);
+    if has_loops(&driver.module.functions[id]) {
+        driver.run("hoist", id, |function, context| move_out_of_loops(function, context, false));
+        driver.simplify(id);
+    }
+    driver.run("localise-offsets", id, localise_offsets);
+}
+
+fn optimise_kernels(module: &mut Module, facts: &Facts, goal: Goal, threads: Option<Walks>, watcher: &mut Watcher) {
+    let mut pending: Vec<FuncId> = module.kernels.iter().map(|kernel| kernel.function).collect();
     let mut driver = Driver::new(module, facts, goal, &pending, watcher);
+    driver.threads = threads;
     let mut seen = EntitySet::new();
     while let Some(id) = pending.pop() {
         if driver.module.functions[id].linkage != Linkage::Import && seen.insert(id) {
@@ -211,7 +236,8 @@ impl Driver<'_, '_> {
         let (is_best, has_loops) = (self.goal == Goal::Best, has_loops(&self.module.functions[id]));
         if is_best && has_loops {
             self.run("hoist", id, |function, context| move_out_of_loops(function, context, true));
-            self.run("unroll-walks", id, unroll_walks);
+            let walks = self.threads.unwrap_or(Walks::IN_LANES);
+            self.run("unroll-walks", id, |function, context| unroll_walks(function, context, walks));
             self.simplify(id);
         }
         // Shared bases tell accesses apart, so this comes before the passes over memory.
@@ -219,6 +245,8 @@ impl Driver<'_, '_> {
         self.thin_out_accesses(id);
         if is_best {
             self.run("reassociate", id, reassociate);
+        }
+        if is_best && self.threads.is_none() {
             for narrow in [Type::I16, Type::I8] {
                 self.attempt("narrow", id, |function, context| narrow_arithmetic(function, context, narrow));
             }

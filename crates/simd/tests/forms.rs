@@ -5,7 +5,7 @@ use weft_ir::{Inst, Module, Op, text, verify};
 use weft_simd::{Lowered, Plan, Target, lower, plans};
 
 const TARGET: Target = Target {
-    machine: Machine { fused_mul_add: true, fine_estimates: true, sub_group_size: 16 },
+    machine: Machine { fused_mul_add: true, fine_estimates: true, special_functions: false, sub_group_size: 16 },
     register_bits: 512,
     mask_registers: true,
     fast_gather: true,

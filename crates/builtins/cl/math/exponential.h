@@ -47,6 +47,7 @@ static Exponent nearest_integer(real x) {
 }
 
 ELEMENTWISE real exp2(real x) {
+    if (REAL_BITS == 32 && __weft_has_specialfunctions()) return __weft_exp2estimate((float)x);
     Exponent e = nearest_integer(x);
     return scaled(exp2_near_zero(x - e.n), e);
 }

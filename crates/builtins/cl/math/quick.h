@@ -2,9 +2,10 @@
 //
 // `half_` functions take the 8192 ulp that they are allowed. The relaxed and `native_` ones stay near the 20 bits that
 // programs written for GPUs count on, apart from the native square roots and divisions, which are the processor's own
-// estimates. A function with no relaxed form is the same in both modes.
+// estimates, as all the native ones are on a GPU. A function with no relaxed form is the same in both modes.
 
 static float exp2_of_product(float a, float b) {
+    if (__weft_has_specialfunctions()) return __weft_exp2estimate(a * b);
     Exponent e = nearest_exponent(a, b);
     return scaled(exp2_near_zero(muladd(a, b, -e.n)), e);
 }
@@ -19,11 +20,14 @@ ELEMENTWISE float __relaxed_atan(float x) {
 
 // The error grows with the angle, but the result stays bounded.
 ELEMENTWISE float __relaxed_sin(float x) {
+    if (__weft_has_specialfunctions()) return __weft_sinestimate(x);
     float r = sinpi_rest(x * INVERSE_PI, ROUNDER);
     return r * sinpi_factor(r * r);
 }
 
-ELEMENTWISE float __relaxed_cos(float x) { return cos_of_turns(x * (INVERSE_PI / 2)); }
+ELEMENTWISE float __relaxed_cos(float x) {
+    return __weft_has_specialfunctions() ? __weft_cosestimate(x) : cos_of_turns(x * (INVERSE_PI / 2));
+}
 
 ELEMENTWISE float __relaxed_sincos(float x, float *cosine) {
     *cosine = __relaxed_cos(x);
@@ -52,18 +56,20 @@ ELEMENTWISE float native_cos(float x) { return __relaxed_cos(x); }
 ELEMENTWISE float native_exp(float x) { return __relaxed_exp(x); }
 ELEMENTWISE float native_exp2(float x) { return exp2(x); }
 ELEMENTWISE float native_exp10(float x) { return __relaxed_exp10(x); }
-ELEMENTWISE float native_log(float x) { return quick_log2(x) * LN2; }
-ELEMENTWISE float native_log2(float x) { return quick_log2(x); }
-ELEMENTWISE float native_log10(float x) { return quick_log2(x) * LOG10_2; }
-ELEMENTWISE float native_powr(float x, float y) { return __relaxed_powr(x, y); }
+ELEMENTWISE float native_log2(float x) { return __weft_has_specialfunctions() ? __weft_log2estimate(x) : quick_log2(x); }
+ELEMENTWISE float native_log(float x) { return native_log2(x) * LN2; }
+ELEMENTWISE float native_log10(float x) { return native_log2(x) * LOG10_2; }
+ELEMENTWISE float native_powr(float x, float y) { return exp2_of_product(y, native_log2(x)); }
 
 // Two pieces of pi are enough for the angles that programs bring.
 ELEMENTWISE float native_tan(float x) {
+    if (__weft_has_specialfunctions()) return native_divide(native_sin(x), native_cos(x));
     float sum = fused(x, 2 * INVERSE_PI, ROUNDER), n = sum - ROUNDER;
     return tangent((Angle){as_word(sum), fused(n, -PI_2 / 2, fused(n, -PI_1 / 2, x))});
 }
 
 ELEMENTWISE float half_exp2(float x) {
+    if (__weft_has_specialfunctions()) return __weft_exp2estimate(x);
     Exponent e = nearest_integer(x);
     return scaled(rough_exp2_near_zero(x - e.n), e);
 }

@@ -5,6 +5,7 @@ ELEMENTWISE real sqrt(real x) { return __weft_sqrt(x); }
 ELEMENTWISE real rsqrt(real x) {
     bool fine = __weft_has_fineestimates();
     real estimate = __weft_rsqrtestimate((float)x);
+    if (REAL_BITS == 32 && __weft_has_specialfunctions()) return estimate;
     real miss = fused(-(x * estimate), estimate, 1);
     real result = muladd(estimate * (fine ? fine_rsqrt_tail(miss) : coarse_rsqrt_tail(miss)), miss, estimate);
     // A fine estimate covers all floats, and is already right for the zeros and infinities that spoil its refinement.

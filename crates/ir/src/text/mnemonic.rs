@@ -17,12 +17,13 @@ const SCALARS: [(&str, Scalar); 9] = [
     ("f64", Scalar::F64),
 ];
 
-pub const FLAGS: [(&str, Flags); 5] = [
+pub const FLAGS: [(&str, Flags); 6] = [
     ("nsw", Flags::NO_SIGNED_WRAP),
     ("nuw", Flags::NO_UNSIGNED_WRAP),
     ("noalias", Flags::NO_ALIAS),
     ("fast", Flags::FAST_MATH),
     ("streaming", Flags::STREAMING),
+    ("invariant", Flags::INVARIANT),
 ];
 
 /// The operations that have no settings.

@@ -3,9 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Check, ensure};
-use crate::{
-    AtomicOp, BinaryOp, CastOp, Function, Inst, Memory, Module, Op, Query, Scalar, Service, Space, Type, UnaryOp,
-};
+use crate::{AtomicOp, BinaryOp, CastOp, Function, Inst, Memory, Module, Op, Query, Scalar, Service, Space, Type};
 
 /// Whether a value can have this type.
 pub fn is_value(ty: Type) -> bool {
@@ -63,7 +61,7 @@ fn fits(function: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Slot(_), []) => ty == Type::ptr(Space::Private),
         (Op::Global(_), []) => is_address(ty),
 
-        (Op::Unary(UnaryOp::RecipEstimate | UnaryOp::RsqrtEstimate), [_]) => same && ty.scalar == Scalar::F32,
+        (Op::Unary(op), [_]) if op.is_estimate() => same && ty.scalar == Scalar::F32,
         (Op::Unary(op), [_]) => same && if op.is_float() { ty.is_float() } else { ty.is_int() },
         (Op::Binary(op), [_, _]) => same && takes(op, ty),
         (Op::Fma | Op::MulAdd, [_, _, _]) => same && ty.is_float(),

@@ -35,6 +35,9 @@ impl Emitter<'_> {
         let never_poison = [self.b.int(1).zero()];
         let (name, flags): (_, &[Node]) = match op {
             FNeg => return a.map(|part| self.b.negate_float(part)),
+            _ if op.is_estimate() && self.target.is_ptx() => return a.map(|part| self.special_function(op, part)),
+            // On another target these stand only where control never goes.
+            Exp2Estimate | Log2Estimate | SinEstimate | CosEstimate => return a.clone(),
             RecipEstimate => return a.map(|part| self.estimate("rcp", part)),
             RsqrtEstimate => return a.map(|part| self.estimate("rsqrt", part)),
             Abs => ("llvm.abs", &never_poison),
@@ -56,8 +59,8 @@ impl Emitter<'_> {
     fn estimate(&self, kind: &str, part: Node) -> Node {
         let lanes = part.lanes().max(4);
         let operand = self.slice(part, 0, lanes);
-        let result = match (self.isa, lanes) {
-            (Isa::Avx512, _) => {
+        let result = match (self.target.isa(), lanes) {
+            (Some(Isa::Avx512), _) => {
                 let every_lane = self.b.resize(self.b.int(1).constant(1), self.b.int(lanes.max(8)), true);
                 let name = format!("llvm.x86.avx512.{kind}14.ps.{}", lanes * 32);
                 self.b.intrinsic(&name, &[], &[operand, operand.ty().zero(), every_lane])
@@ -107,6 +110,9 @@ impl Emitter<'_> {
             CopySign => intrinsic("llvm.copysign"),
             UDiv | SDiv | URem | SRem => self.divide(op, a, b),
             UMulHi | SMulHi => self.high_product(a, b, op == SMulHi),
+            // Of two zeros, these choose by the sign, which the specification allows.
+            FMin if self.target.is_ptx() && !half => intrinsic("llvm.minnum"),
+            FMax if self.target.is_ptx() && !half => intrinsic("llvm.maxnum"),
             FMin | FMax => {
                 let wins = if op == FMin { FloatCond::OLt } else { FloatCond::OGt };
                 let ordered = self.select(&self.fcmp(wins, b, a), b, a);
@@ -129,7 +135,7 @@ impl Emitter<'_> {
             SDiv if never_traps => divide(LLVMSDiv),
             URem if never_traps => divide(LLVMURem),
             SRem if never_traps => divide(LLVMSRem),
-            FMin | FMax if !eval::to_f64(a.ty, bits).is_nan() => {
+            FMin | FMax if !eval::to_f64(a.ty, bits).is_nan() && !self.target.is_ptx() => {
                 // Only zeros can be equal and differ. The strict forms are single instructions.
                 let keeps = match (op, eval::to_f64(a.ty, bits) == 0.0) {
                     (FMin, false) => FloatCond::OLt,

@@ -57,9 +57,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn fence(&self, sync: Sync) {
-        if sync.ordering != Ordering::Relaxed {
+        match sync.ordering {
+            Ordering::Relaxed => {}
+            _ if self.target.is_ptx() => self.gpu_fence(sync),
             // One thread runs a whole work-group.
-            self.b.fence(ordering(sync.ordering), sync.scope <= Scope::WorkGroup);
+            wanted => self.b.fence(ordering(wanted), sync.scope <= Scope::WorkGroup),
         }
     }
 }

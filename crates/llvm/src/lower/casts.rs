@@ -16,6 +16,7 @@ impl Emitter<'_> {
         let plain = |opcode| self.convert(opcode, a, ty);
         match op {
             _ if from == to => a.clone(),
+            Space if self.target.is_ptx() => self.change_space(a, ty),
             Bitcast | Space => self.bitcast(a, ty),
             Trunc | ZExt | SExt => self.resize(a, to.bits(), op == SExt),
             FloatToFloat | FloatToSigned | FloatToUnsigned if from == F16 => {

@@ -6,12 +6,12 @@ use smallvec::SmallVec;
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::Loops;
-use weft_ir::{BinaryOp, Block, CastOp, Edge, Flags, Function, Op, SecondaryMap, Terminator, Type, Value};
+use weft_ir::{BinaryOp, Block, CastOp, Edge, Flags, Function, Op, Scope, SecondaryMap, Terminator, Type, Value};
 
 use super::gather::Addresses;
 use super::masks::Units;
 use super::registers::{Parts, Val, usual_unit};
-use super::{Emitter, Symbols, nothing};
+use super::{Emitter, Symbols, nothing, warps};
 use crate::Error;
 use crate::builder::{Label, Node};
 
@@ -30,6 +30,8 @@ pub fn lower(emitter: &Emitter, symbols: &mut Symbols, function: &Function, node
         ends: SecondaryMap::new(),
         loops: None,
         spills: HashMap::new(),
+        meetings: warps::meeting_places(function, &cfg),
+        members: SecondaryMap::new(),
     };
     for &block in cfg.order() {
         lowering.add_block(block, node);
@@ -54,6 +56,9 @@ struct Lowering<'a, 'm> {
     loops: Option<(Dominators, Loops)>,
     /// The vectors that each block leaves on the stack.
     spills: HashMap<(Value, Block), Node>,
+    /// See [`warps::meeting_places`].
+    meetings: SecondaryMap<Block, Option<Block>>,
+    members: SecondaryMap<Block, Option<Node>>,
 }
 
 impl Lowering<'_, '_> {
@@ -136,7 +141,7 @@ impl Lowering<'_, '_> {
             Op::Lanes(list) => e.constant_lanes(ty, usual_unit(ty), |lane| function.lists[list][lane as usize]),
             Op::Undef => e.constant(ty, 0),
             Op::Slot(slot) => address(e.stack(function.slots[slot].size, function.slots[slot].align)),
-            Op::Global(global) => address(self.symbols.global(e.b, global)?),
+            Op::Global(global) => address(self.symbols.global(e, global)?),
             _ => return Err(Error::Unsupported(format!("{value}, used in `{}` before it is set,", function.name))),
         };
         self.values[value] = Some(lowered.clone());
@@ -152,6 +157,47 @@ impl Lowering<'_, '_> {
     fn loose_operand(&mut self, value: Value, unit: u32) -> Result<Val, Error> {
         let (inst, lowered) = (&self.function[value], self.operand(value, unit)?);
         Ok(if inst.op == Op::Undef && !inst.ty.is_bool() { lowered.map(|part| part.ty().undef()) } else { lowered })
+    }
+
+    /// A pointer that is about to be used.
+    fn address(&mut self, pointer: Value) -> Result<Node, Error> {
+        let (bits, space) = (self.value(pointer)?.only(), self.function[pointer].ty.space());
+        Ok(space.filter(|_| self.e.target.is_ptx()).map_or(bits, |space| self.e.relabel(bits, space)))
+    }
+
+    /// The threads of the warp that take part in the sub-group operations of `block`.
+    fn members(&mut self, block: Block) -> Node {
+        let (e, leader) = (self.e, self.meetings[block].expect("the block has a sub-group operation"));
+        let start = self.label(leader);
+        *self.members[leader].get_or_insert_with(|| match leader {
+            Function::ENTRY => e.b.i32(u32::MAX),
+            _ => e.b.prepend_to(start, || e.active_threads()),
+        })
+    }
+
+    /// Lowers an operation in the way of PTX, unless it has none of its own.
+    fn for_gpu(&mut self, value: Value, block: Block) -> Result<Option<Val>, Error> {
+        let (e, inst) = (self.e, &self.function[value]);
+        let args = inst.args.iter().map(|&arg| self.value(arg)).collect::<Result<SmallVec<[_; 3]>, _>>()?;
+        match inst.op {
+            Op::Barrier(scope) if scope > Scope::SubGroup => e.block_barrier(),
+            Op::Barrier(_) => e.warp_barrier(),
+            // Other warps run while one waits for memory.
+            Op::Prefetch => {}
+            Op::Query(query, dim) => return Ok(e.query(query, dim)),
+            Op::InSpace(space) => return Ok(Some(e.is_in_space(&args[0], space))),
+            Op::SubGroupShuffle => return Ok(Some(e.exchange(self.members(block), &args[0], &args[1]))),
+            Op::SubGroupBallot => return Ok(Some(e.ballot(self.members(block), &args[0]))),
+            Op::Load(memory) if inst.flags.contains(Flags::INVARIANT) => {
+                return Ok(Some(e.load_invariant(inst.ty, args[0].only(), memory)));
+            }
+            Op::Atomic(op, sync) => {
+                let ty = args.get(1).map_or(inst.ty, |operand| operand.ty);
+                return Ok(Some(e.gpu_atomic(op, sync, ty, &args[0], &args[1..])));
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some(Val::new(Type::VOID, nothing())))
     }
 
     /// The mask of a memory access, unless it has none or all its lanes are on.
@@ -194,13 +240,18 @@ impl Lowering<'_, '_> {
         let inst = &function[value];
         let (ty, args, unit) = (inst.ty, &inst.args[..], self.units.of(value, inst.ty));
         let none = || Val::new(Type::VOID, nothing());
+        if e.target.is_ptx()
+            && let Some(lowered) = self.for_gpu(value, block)?
+        {
+            return Ok(lowered);
+        }
         Ok(match inst.op {
             Op::Alias => self.value(args[0])?,
             Op::Unary(op) => e.unary(op, &self.value(args[0])?),
             Op::Binary(op) => self.binary(op, args, unit, inst.flags)?,
             Op::Fma | Op::MulAdd => {
                 let operands = [&self.value(args[0])?, &self.value(args[1])?, &self.value(args[2])?];
-                e.mul_add(operands, inst.op == Op::Fma || e.isa.has_fused_mul_add())
+                e.mul_add(operands, inst.op == Op::Fma || e.target.has_fused_mul_add())
             }
             Op::ICmp(cond) => e.icmp(cond, &self.value(args[0])?, &self.value(args[1])?),
             Op::FCmp(cond) => e.fcmp(cond, &self.value(args[0])?, &self.value(args[1])?),
@@ -214,12 +265,12 @@ impl Lowering<'_, '_> {
             Op::Cast(op) => e.cast(op, &self.value(args[0])?, ty.scalar),
             Op::PtrAdd => e.ptr_add(&self.value(args[0])?, &self.value(args[1])?),
 
-            Op::Load(memory) => e.load(ty, self.value(args[0])?.only(), self.mask(args.get(1))?.as_ref(), memory),
+            Op::Load(memory) => e.load(ty, self.address(args[0])?, self.mask(args.get(1))?.as_ref(), memory),
             Op::Store(memory) => {
-                let (pointer, stored, mask) = (self.value(args[0])?, self.value(args[1])?, self.mask(args.get(2))?);
+                let (pointer, stored, mask) = (self.address(args[0])?, self.value(args[1])?, self.mask(args.get(2))?);
                 match mask {
-                    None if inst.flags.contains(Flags::STREAMING) => e.stream(pointer.only(), &stored, memory),
-                    _ => e.store(pointer.only(), &stored, mask.as_ref(), memory, false),
+                    None if inst.flags.contains(Flags::STREAMING) => e.stream(pointer, &stored, memory),
+                    _ => e.store(pointer, &stored, mask.as_ref(), memory, false),
                 }
                 none()
             }

@@ -51,7 +51,7 @@ impl Emitter<'_> {
 
     pub(super) fn gather(&self, ty: Type, addresses: &Addresses, mask: Option<&Val>) -> Val {
         let (b, bits, memory) = (self.b, ty.bits(), addresses.memory);
-        if self.isa.has_gather() && ty.lanes >= 4 && !memory.volatile {
+        if self.target.has_gather() && ty.lanes >= 4 && !memory.volatile {
             if bits >= 32 {
                 let gather = |[pointers, on]: [Node; 2]| {
                     let result = self.part_type(ty, bits).lane().vector(on.lanes());
@@ -98,7 +98,7 @@ impl Emitter<'_> {
 
     pub(super) fn scatter(&self, value: &Val, addresses: &Addresses, mask: Option<&Val>) {
         let (b, memory) = (self.b, addresses.memory);
-        if self.isa.has_scatter() && value.unit >= 32 && value.lanes() >= 4 {
+        if self.target.has_scatter() && value.unit >= 32 && value.lanes() >= 4 {
             let runs = self.runs(addresses, mask, value.unit);
             for (part, &[pointers, on]) in self.split(value, runs[0][1].lanes()).into_iter().zip(&runs) {
                 b.intrinsic("llvm.masked.scatter", &[part.ty(), pointers.ty()], &[part, pointers, on]);

@@ -149,7 +149,7 @@ impl Emitter<'_> {
         } else if words.lanes < 2 {
             return self.resize_as(&self.permute(&self.resize(table, 32, false), indices), ty);
         }
-        let reach = self.isa.register_bits() / 32 * if self.isa == Isa::Avx512 { 2 } else { 1 };
+        let reach = self.target.register_bits() / 32 * if self.target.has_mask_registers() { 2 } else { 1 };
         if u32::from(words.lanes) > MOST_PERMUTATIONS * reach {
             let addresses = Addresses {
                 base: self.spill(table),
@@ -183,18 +183,18 @@ impl Emitter<'_> {
 
     /// Permutes 32-bit integers with instructions that each choose among `reach` lanes.
     fn permute_words(&self, table: &Val, indices: &Val, reach: u32) -> Val {
-        let (b, lanes) = (self.b, self.isa.register_bits() / 32);
+        let (b, lanes) = (self.b, self.target.register_bits() / 32);
         let table = table.map(|part| self.slice(part, 0, lanes));
         indices.map(|part| {
             let indices = self.slice(part, 0, lanes);
             let each = |bits: u32| indices.ty().constant(bits.into());
-            let look_up = |registers: &[Node]| match (self.isa, registers) {
-                (Isa::Avx512, &[low, high]) => {
+            let look_up = |registers: &[Node]| match (self.target.isa(), registers) {
+                (Some(Isa::Avx512), &[low, high]) => {
                     b.intrinsic("llvm.x86.avx512.vpermi2var.d.512", &[], &[low, indices, high])
                 }
-                (Isa::Avx512, _) => b.intrinsic("llvm.x86.avx512.permvar.si.512", &[], &[registers[0], indices]),
-                (Isa::Avx2, _) => b.intrinsic("llvm.x86.avx2.permd", &[], &[registers[0], indices]),
-                (Isa::Sse42, _) => {
+                (Some(Isa::Avx512), _) => b.intrinsic("llvm.x86.avx512.permvar.si.512", &[], &[registers[0], indices]),
+                (Some(Isa::Avx2), _) => b.intrinsic("llvm.x86.avx2.permd", &[], &[registers[0], indices]),
+                _ => {
                     let firsts = b.binary(LLVMMul, b.binary(LLVMAnd, indices, each(3)), each(0x0404_0404));
                     let bytes = [registers[0], b.binary(LLVMAdd, firsts, each(0x0302_0100))];
                     let bytes = bytes.map(|words| b.bitcast(words, b.int(8).vector(16)));

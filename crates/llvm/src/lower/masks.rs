@@ -50,14 +50,14 @@ fn bools(ty: Type) -> Type {
 
 impl Emitter<'_> {
     fn is_held_as_ints(&self, ty: Type) -> bool {
-        ty.is_vector() && !self.isa.has_mask_registers()
+        ty.is_vector() && !self.target.has_mask_registers()
     }
 
     /// Conditions from parts of single bits that are split like `like`.
     fn mask_like(&self, like: &Val, bits: Val) -> Val {
         let (ty, unit) = (bools(like.ty), like.unit);
         let part = self.part_type(ty, unit);
-        let hold = |bits: Node| match ty.is_vector() && self.isa.has_mask_registers() {
+        let hold = |bits: Node| match ty.is_vector() && self.target.has_mask_registers() {
             // LLVM would repeat a bare comparison in each block that uses it, and keep its operands alive for that.
             true => self.b.binary(LLVMOr, bits, part.zero()),
             false => self.b.resize(bits, part, true),

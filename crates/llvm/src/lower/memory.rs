@@ -7,7 +7,6 @@ use weft_ir::{Memory, Type};
 
 use super::registers::{Parts, Val};
 use super::{Emitter, nothing};
-use crate::Isa;
 use crate::builder::{Node, Ty};
 
 /// Memory is protected in aligned runs of at least this size.
@@ -38,7 +37,7 @@ impl Emitter<'_> {
             let lanes = match &conditions {
                 Some(conditions) if count == size => Lanes::Where(conditions[(first / size) as usize]),
                 Some(all) => Lanes::Where(b.binary(LLVMAnd, all[all.len() - 1], self.first_lanes(count, size))),
-                None if count.is_power_of_two() || !self.isa.has_mask_registers() => Lanes::First(count),
+                None if count.is_power_of_two() || !self.target.has_mask_registers() => Lanes::First(count),
                 None => Lanes::Where(self.first_lanes(count, size)),
             };
             let pointer = if first == 0 { pointer } else { b.address(pointer, b.i32(offset), 1) };
@@ -61,7 +60,7 @@ impl Emitter<'_> {
                         b.load(part.lane().vector(count), place.pointer, place.align).volatile(memory.volatile);
                     self.slice(loaded, 0, part.lanes())
                 }
-                Lanes::Where(on) if ty.is_vector() && self.isa.has_masked_access(place.lane_bits) => {
+                Lanes::Where(on) if ty.is_vector() && self.target.has_masked_access(place.lane_bits) => {
                     b.intrinsic("llvm.masked.load", &[part, b.pointer()], &[place.pointer, on, part.zero()])
                 }
                 Lanes::Where(on) => self.load_where(part, &place, self.pack(on)),
@@ -111,9 +110,9 @@ impl Emitter<'_> {
                         b.annotate(store, "nontemporal", None, &[b.i32(1)]);
                     }
                 }
-                Lanes::Where(on) if value.ty.is_vector() && self.isa.has_masked_access(place.lane_bits) => {
+                Lanes::Where(on) if value.ty.is_vector() && self.target.has_masked_access(place.lane_bits) => {
                     // LLVM 22 stores too many bytes if it folds a truncation into a store of one known lane.
-                    let on = match self.isa == Isa::Avx512 && !value.ty.is_float() && place.lane_bits < 64 {
+                    let on = match self.target.has_mask_registers() && !value.ty.is_float() && place.lane_bits < 64 {
                         true => self.slice(
                             b.opaque_mask(self.slice(on, 0, on.lanes().next_power_of_two().max(8))),
                             0,

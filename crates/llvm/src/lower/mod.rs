@@ -12,33 +12,44 @@ mod gather;
 mod lanes;
 mod masks;
 mod memory;
+mod ptx;
 mod registers;
+mod warps;
 
 use std::cell::Cell;
 
 use smallvec::SmallVec;
 use weft_ir::{FuncId, GlobalId, Linkage, Module, SecondaryMap, Space, Type};
 
+use crate::Error;
 use crate::builder::{Builder, Label, Node};
-use crate::{Error, Isa};
+use crate::target::Target;
 use registers::Parts;
 
-pub fn module(module: &Module, entry: FuncId, isa: Isa) -> Result<Builder, Error> {
+/// A function that is called from outside. That of a GPU has the most threads in a block.
+pub type Entry = (FuncId, Option<u32>);
+
+pub fn module(module: &Module, entries: &[Entry], target: Target) -> Result<Builder, Error> {
     let builder = Builder::new();
     let mut symbols =
-        Symbols { module, entry, functions: SecondaryMap::new(), globals: SecondaryMap::new(), pending: Vec::new() };
-    let emitter = Emitter { b: &builder, isa, frame: Cell::new(None), scratch: Cell::new([None; 2]) };
-    symbols.function(&emitter, entry)?;
+        Symbols { module, entries, functions: SecondaryMap::new(), globals: SecondaryMap::new(), pending: Vec::new() };
+    let emitter = Emitter { b: &builder, target, frame: Cell::new(None), scratch: Cell::new([None; 2]) };
+    entries.iter().try_for_each(|&(entry, _)| symbols.function(&emitter, entry).map(drop))?;
     while let Some((id, node)) = symbols.pending.pop() {
         function::lower(&emitter, &mut symbols, &module.functions[id], node)?;
     }
     Ok(builder)
 }
 
+/// The name of a function in the output. It differs from every other function's, the C library's included.
+pub fn symbol(module: &Module, id: FuncId) -> String {
+    format!("{id}_{}", module.functions[id].name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
 /// The functions and variables that have been named so far.
 struct Symbols<'m> {
     module: &'m Module,
-    entry: FuncId,
+    entries: &'m [Entry],
     functions: SecondaryMap<FuncId, Option<Node>>,
     globals: SecondaryMap<GlobalId, Option<Node>>,
     /// Functions that are declared and not yet lowered.
@@ -55,35 +66,41 @@ impl Symbols<'_> {
             return Err(Error::Unsupported(format!("a call to the undefined function `{}`", function.name)));
         }
         let flatten = |types: &[Type]| types.iter().flat_map(|&ty| emitter.part_types(ty)).collect::<Vec<_>>();
-        // The suffix keeps the name apart from every other function's, the C library's included.
-        let name = format!("{}_{id}", function.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+        let name = symbol(self.module, id);
         let result = emitter.b.returned(&flatten(&function.returns));
         let node = emitter.b.function(&name, &flatten(&function.param_types()), result);
-        if id != self.entry {
-            emitter.b.make_internal(node);
+        match self.entries.iter().find(|entry| entry.0 == id) {
+            None => emitter.b.make_internal(node),
+            Some(&(_, Some(most_threads))) => emitter.b.make_kernel(node, most_threads),
+            Some(_) => {}
         }
         self.functions[id] = Some(node);
         self.pending.push((id, node));
         Ok(node)
     }
 
-    fn global(&mut self, builder: &Builder, id: GlobalId) -> Result<Node, Error> {
-        let global = &self.module.globals[id];
+    fn global(&mut self, emitter: &Emitter, id: GlobalId) -> Result<Node, Error> {
+        let (global, b, is_ptx) = (&self.module.globals[id], emitter.b, emitter.target.is_ptx());
+        if is_ptx && global.space == Space::Local {
+            let memory = || b.sized_at_launch(ptx::address_space(Space::Local).0, global.align);
+            return Ok(emitter.relabel(*self.globals[id].get_or_insert_with(memory), Space::Generic));
+        }
         if global.space != Space::Constant || !global.relocations.is_empty() || global.linkage == Linkage::Import {
             return Err(Error::Unsupported(format!("the address of `{}`", global.name)));
         }
-        Ok(*self.globals[id].get_or_insert_with(|| {
+        let data = *self.globals[id].get_or_insert_with(|| {
             let mut bytes = global.data.clone();
             bytes.resize(global.size.max(1) as usize, 0);
-            builder.data(&bytes, global.align)
-        }))
+            b.data(&bytes, global.align, if is_ptx { ptx::address_space(Space::Global).0 } else { 0 })
+        });
+        Ok(emitter.relabel(data, Space::Generic))
     }
 }
 
 /// Appends the instructions for one operation at a time to the function that is being lowered.
 struct Emitter<'b> {
     b: &'b Builder,
-    isa: Isa,
+    target: Target,
     /// The block that holds the function's stack allocations.
     frame: Cell<Option<Label>>,
     scratch: Cell<[Option<Node>; 2]>,
@@ -103,13 +120,16 @@ impl Emitter<'_> {
     }
 
     fn stack(&self, size: u64, align: u32) -> Node {
-        self.b.append_to(self.frame.get().expect("a function has been entered"), || self.b.alloca(size, align))
+        self.b.append_to(self.frame.get().expect("a function has been entered"), || {
+            let area = self.b.alloca(size, align);
+            if self.target.is_ptx() { self.translate(area, Space::Generic, Space::Private) } else { area }
+        })
     }
 
     /// One of two areas of a register's size, which any operation may overwrite.
     fn scratch(&self, index: usize) -> Node {
         let mut areas = self.scratch.get();
-        let size = self.isa.register_bits() / 8;
+        let size = self.target.register_bits() / 8;
         let area = *areas[index].get_or_insert_with(|| self.stack(size.into(), size));
         self.scratch.set(areas);
         area

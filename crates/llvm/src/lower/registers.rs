@@ -63,12 +63,12 @@ impl Val {
 
 impl Emitter<'_> {
     pub(super) fn lanes_per_part(&self, ty: Type, unit: u32) -> u32 {
-        u32::from(ty.lanes).next_power_of_two().min(self.isa.register_bits() / unit)
+        u32::from(ty.lanes).next_power_of_two().min(self.target.register_bits() / unit)
     }
 
     pub(super) fn part_type(&self, ty: Type, unit: u32) -> Ty {
         let lane = match ty.scalar {
-            Scalar::Bool if !ty.is_vector() || self.isa.has_mask_registers() => self.b.int(1),
+            Scalar::Bool if !ty.is_vector() || self.target.has_mask_registers() => self.b.int(1),
             Scalar::F32 | Scalar::F64 => self.b.float(unit),
             Scalar::Ptr(_) if !ty.is_vector() => self.b.pointer(),
             _ => self.b.int(unit),

@@ -5,6 +5,7 @@ pub(crate) mod effects;
 pub(crate) mod equality;
 pub(crate) mod flow;
 pub mod inductions;
+pub mod liveness;
 pub mod range;
 pub mod ranges;
 pub mod structure;

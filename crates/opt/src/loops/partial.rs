@@ -12,11 +12,25 @@ use crate::context::Context;
 use crate::copy::{Copier, Region};
 use crate::simplify::editor::{Editor, scaled};
 
-/// The bytes that the copies of one access should cover together.
+/// The bytes of a wide access.
 const RUN: i64 = 16;
-const LARGEST_UNROLLED: usize = 400;
 /// The most instructions that an address is followed through.
 const FUEL: u32 = 64;
+
+/// Which walks to unroll, and how far.
+#[derive(Clone, Copy)]
+pub struct Walks {
+    /// The bytes that the copies of one access should cover together.
+    pub run: i64,
+    /// The most instructions in an unrolled loop.
+    pub room: usize,
+    /// Walks that neighbouring work-items share count too.
+    pub shared: bool,
+}
+
+impl Walks {
+    pub const IN_LANES: Self = Self { run: RUN, room: 400, shared: false };
+}
 
 struct Plan {
     id: LoopId,
@@ -28,11 +42,11 @@ struct Plan {
 /// Puts an unrolled loop before each such loop, which then does only the remainder. Says whether there was any.
 ///
 /// One element from each work-item is a gather. A run of them from each is a few wide loads and a transpose.
-pub fn unroll_walks(function: &mut Function, context: Context) -> bool {
+pub fn unroll_walks(function: &mut Function, context: Context, walks: Walks) -> bool {
     let structure = canonicalise_loops(function);
     let (homes, variances) =
         (homes(function, structure.cfg.order()), Variances::new(function, &structure.cfg, context));
-    let survey = Survey { function, structure: &structure, homes: &homes, variances: &variances };
+    let survey = Survey { function, structure: &structure, homes: &homes, variances: &variances, walks };
     let plans: Vec<Plan> = structure.loops.all.keys().filter_map(|id| survey.plan(id)).collect();
     let mut editor = Editor::new(function, context, None);
     plans.iter().for_each(|plan| unroll(&mut editor, &structure, plan));
@@ -44,6 +58,7 @@ struct Survey<'a> {
     structure: &'a Structure,
     homes: &'a Homes,
     variances: &'a Variances,
+    walks: Walks,
 }
 
 impl Survey<'_> {
@@ -66,13 +81,10 @@ impl Survey<'_> {
         if !is_counted || !is_plain {
             return None;
         }
-        let copies = RUN / insts.find_map(|&value| self.walk(id, value))?;
-        (copies as usize * size(function, &data.blocks) <= LARGEST_UNROLLED).then_some(Plan {
-            id,
-            repeat,
-            step,
-            copies,
-        })
+        let advance = insts.find_map(|&value| self.walk(id, value))?;
+        let runs = std::iter::successors(Some(self.walks.run), |&run| (run > RUN).then_some(run / 2));
+        let fits = |&copies: &i64| copies as usize * size(function, &data.blocks) <= self.walks.room;
+        Some(Plan { id, repeat, step, copies: runs.map(|run| run / advance).find(fits)? })
     }
 
     /// The constant that a parameter of the header grows by.
@@ -86,7 +98,8 @@ impl Survey<'_> {
     fn walk(&self, id: LoopId, access: Value) -> Option<i64> {
         let inst = &self.function[access];
         let pointer = *inst.args.first().filter(|_| matches!(inst.op, Op::Load(_) | Op::Store(_)))?;
-        if self.variances.of(pointer) < Variance::Linear || self.function[pointer].ty.space() == Some(Space::Private) {
+        let is_shared = self.variances.of(pointer) < Variance::Linear;
+        if is_shared && !self.walks.shared || self.function[pointer].ty.space() == Some(Space::Private) {
             return None;
         }
         let by_round =
@@ -98,7 +111,7 @@ impl Survey<'_> {
         let advance =
             self.slope(pointer, &by_round, &mut { FUEL }).filter(|advance| (1..=RUN / 2).contains(advance))?;
         self.slope(pointer, &by_item, &mut { FUEL })
-            .is_none_or(|apart| apart.unsigned_abs() >= RUN as u64)
+            .is_none_or(|apart| self.walks.shared || apart.unsigned_abs() >= RUN as u64)
             .then_some(advance)
     }
 

@@ -43,7 +43,7 @@ impl Editor<'_> {
         match node.op {
             Op::Cast(CastOp::Bitcast) if first.lanes != node.ty.lanes => return None,
             // A target's estimates may differ between its scalar and vector instructions.
-            Op::Unary(weft_ir::UnaryOp::RecipEstimate | weft_ir::UnaryOp::RsqrtEstimate) => return None,
+            Op::Unary(op) if op.is_estimate() => return None,
             Op::Unary(_)
             | Op::Binary(_)
             | Op::Fma

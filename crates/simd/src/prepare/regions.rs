@@ -71,7 +71,7 @@ pub fn split(
 ) -> Regions {
     let cfg = Cfg::new(&kernel.function);
     let starts = region_starts(&cfg, barriers, survey);
-    let live = homes::live_at(&kernel.function, &cfg, &starts[1..]);
+    let live = weft_opt::analysis::liveness::live_at(&kernel.function, &cfg, &starts[1..]);
     let homes = homes::assign(&kernel.function, &cfg, &live, survey.group, first_cell + 1, footprint);
     let apart = barriers.iter().any(|&block| !survey.group.route(Node::Block(block)).full);
     let splitter = Splitter {

@@ -1,0 +1,168 @@
+//! The ways to spread work-items over threads and blocks, and which of them are worth trying.
+
+use serde::{Deserialize, Serialize};
+use weft_ir::launch::{Facts, NdRange};
+use weft_ir::{Module, Op, Space};
+use weft_opt::analysis::structure::{Structure, size};
+
+use crate::interface::block_for;
+use crate::{MOST_THREADS, Usage, WARP};
+
+/// What is known about every launch that will use one compiled form of a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Traits {
+    pub facts: Facts,
+    /// Every pointer argument is a multiple of 16.
+    pub aligned: bool,
+    /// Each dimension's global size is a multiple of two to this power.
+    pub whole: [u8; 3],
+}
+
+/// One way to run a kernel. All give the same results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Plan {
+    /// The work-items of one thread along dimensions 0 and 1: powers of two.
+    pub items: [u32; 2],
+    /// Along dimension 0 they lie a row of threads apart, and not side by side.
+    pub apart: bool,
+    /// The threads of a block along dimensions 0 and 1, if the kernel needs no groups. Otherwise each launch decides.
+    pub threads: Option<[u32; 2]>,
+    /// The groups of one block, if the kernel needs groups.
+    pub groups: u32,
+    /// Whether to spend time on more than the plain form.
+    pub tuned: bool,
+}
+
+impl Plan {
+    /// A thread for each work-item, and a block for each group.
+    pub const PLAIN: Self = Self { items: [1, 1], apart: false, threads: None, groups: 1, tuned: false };
+
+    pub fn items_per_thread(&self) -> u32 {
+        self.items[0] * self.items[1]
+    }
+}
+
+/// The instructions that a thread's work-items may have together. The driver's compile time grows with them.
+const MOST_INSTRUCTIONS: usize = 5000;
+/// With fewer threads than this, a large card idles.
+const FEWEST_THREADS: u64 = 16 << 10;
+/// The local memory that a block of several groups may have, so that several such blocks run side by side.
+const MOST_PACKED_BYTES: u64 = 24 << 10;
+const MOST_PLANS: usize = 8;
+
+/// What decides how much a kernel gains from several work-items in a thread.
+struct Profile {
+    size: usize,
+    /// A loop loads, so rows and columns may share what it loads.
+    loads_in_loop: bool,
+    /// The bytes of the narrowest access to memory that is not private.
+    narrowest: u32,
+    atomics: bool,
+}
+
+impl Profile {
+    fn of(module: &Module) -> Self {
+        let function = &module.functions[module.kernels[0].function];
+        let Structure { cfg, loops, .. } = Structure::new(function);
+        let mut profile =
+            Self { size: size(function, cfg.order()), loads_in_loop: false, narrowest: 16, atomics: false };
+        for &block in cfg.order() {
+            for inst in function[block].insts.iter().map(|&value| &function[value]) {
+                profile.atomics |= matches!(inst.op, Op::Atomic(..));
+                if matches!(inst.op, Op::Load(_) | Op::Store(_))
+                    && function[inst.args[0]].ty.space() != Some(Space::Private)
+                {
+                    let ty = inst.args.get(1).map_or(inst.ty, |&stored| function[stored].ty);
+                    profile.narrowest = profile.narrowest.min(ty.bytes());
+                    profile.loads_in_loop |= !inst.ty.is_void() && loops.depth(block) > 0;
+                }
+            }
+        }
+        profile
+    }
+
+    /// Numbers of work-items, each with whether they lie apart, for a launch with one dimension or with more.
+    fn arrangements(&self, is_line: bool) -> Vec<([u32; 2], bool)> {
+        let wide = (16 / self.narrowest).max(4);
+        let mut all = match (is_line, self.loads_in_loop) {
+            (true, false) => vec![([wide, 1], false), ([4, 1], true), ([8, 1], false), ([2, 1], false), ([2, 1], true)],
+            (true, true) => vec![([4, 1], true), ([2, 1], true), ([wide, 1], false), ([4, 1], false), ([8, 1], true)],
+            (false, false) => {
+                vec![([4, 4], false), ([wide, 2], false), ([wide, 1], false), ([1, 4], false), ([2, 2], false)]
+            }
+            (false, true) => {
+                vec![
+                    ([4, 4], false),
+                    ([4, 8], false),
+                    ([8, 8], false),
+                    ([2, 2], false),
+                    ([4, 2], false),
+                    ([1, 4], false),
+                ]
+            }
+        };
+        if self.atomics && is_line {
+            all.insert(0, ([16, 1], false));
+        }
+        all.push(([1, 1], false));
+        all
+    }
+}
+
+/// The tuned plans worth trying for an optimised kernel and launches like `range`, the likeliest best first.
+///
+/// A group has `local_bytes` of local memory.
+pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64) -> Vec<Plan> {
+    let (usage, profile) = (Usage::of(module), Profile::of(module));
+    let single = Plan { tuned: true, ..Plan::PLAIN };
+    let group = traits.facts.local_size;
+    if usage.needs_threads() || group.is_none() && (usage.needs_groups() || usage.group_ids) {
+        return vec![single];
+    }
+    let group = group.filter(|_| usage.needs_groups());
+    let extent = group.map_or(range.global, |group| group.map(u64::from));
+    let mut arrangements = profile.arrangements(extent[1] == 1);
+    if let Some([width, 1, 1]) = group {
+        // In one warp, a group needs no barriers.
+        arrangements.splice(0..0, [true, false].map(|apart| ([(width / WARP).clamp(1, 16), 1], apart)));
+    }
+    let all_items: u64 = range.global.iter().product();
+    let mut plans = Vec::new();
+    for (items, apart) in arrangements {
+        let (count, mut plan) = (items[0] * items[1], Plan { items, apart: apart && items[0] > 1, ..single });
+        let fits = |dim: usize| {
+            let items = u64::from(items[dim]);
+            items.is_power_of_two()
+                && if group.is_some() { extent[dim].is_multiple_of(items) } else { extent[dim] >= items }
+        };
+        let pays = profile.size * count as usize <= MOST_INSTRUCTIONS && all_items / u64::from(count) >= FEWEST_THREADS;
+        if !(fits(0) && fits(1) && (pays || count == 1)) {
+            continue;
+        }
+        let mut variations = Vec::new();
+        if let Some([width, height, depth]) = group {
+            let threads = width * height * depth / count;
+            let most =
+                (128 / threads).min(MOST_THREADS[2] / depth).min((MOST_PACKED_BYTES / local_bytes.max(1)) as u32);
+            plan.groups = 1 << most.max(1).ilog2();
+        } else {
+            let threads = [0, 1, 2].map(|dim| range.global[dim].div_ceil(items.get(dim).map_or(1, |&n| n.into())));
+            let [width, height, _] = block_for(threads);
+            plan.threads = Some([width, height]);
+            // A squarer block suits transposed accesses, and shares more of both operands of a product.
+            if width == WARP && items[1] >= 4 && items[0] >= 4 {
+                variations.push(Plan { threads: Some([if profile.loads_in_loop { 16 } else { 8 }, 16]), ..plan });
+            }
+        }
+        for plan in variations.into_iter().chain([plan]).take(if count > 16 { 1 } else { 2 }) {
+            if !plans.contains(&plan) {
+                plans.push(plan);
+            }
+        }
+    }
+    // The last is the one that always works.
+    if let Some(extra) = plans.len().checked_sub(MOST_PLANS) {
+        plans.drain(MOST_PLANS - 1..MOST_PLANS - 1 + extra);
+    }
+    plans
+}
