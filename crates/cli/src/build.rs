@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use opencl_sys::{CL_DEVICE_TYPE_DEFAULT, CL_PROGRAM_BUILD_LOG};
 
-use crate::driver::{Driver, Input, PROGRAM_ASSEMBLY, PROGRAM_IR};
+use crate::driver::{Driver, Input, PROGRAM_ASSEMBLY, PROGRAM_IR, PROGRAM_PTX};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
@@ -44,6 +44,8 @@ enum Emit {
     Ir,
     /// The assembly of every kernel
     Asm,
+    /// The PTX of every kernel, for NVIDIA GPUs
+    Ptx,
     /// A program binary, for clCreateProgramWithBinary
     Binary,
 }
@@ -109,6 +111,7 @@ pub fn build(request: &Request, switches: &[String]) -> Result<ExitCode> {
     let product = match request.emit {
         Emit::Ir => program.text(PROGRAM_IR)?.into_bytes(),
         Emit::Asm => program.text(PROGRAM_ASSEMBLY)?.into_bytes(),
+        Emit::Ptx => program.text(PROGRAM_PTX)?.into_bytes(),
         Emit::Binary => program.binary()?,
     };
     match &request.output {

@@ -14,6 +14,7 @@ use opencl_sys::*;
 /// WeftCL's own queries of `clGetProgramBuildInfo`.
 pub const PROGRAM_IR: cl_program_build_info = 0x7E00;
 pub const PROGRAM_ASSEMBLY: cl_program_build_info = 0x7E01;
+pub const PROGRAM_PTX: cl_program_build_info = 0x7e02;
 
 /// The sentence that the driver last gave the context's callback.
 static LAST_MESSAGE: Mutex<Option<String>> = Mutex::new(None);

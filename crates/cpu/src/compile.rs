@@ -13,8 +13,8 @@ use weft_simd::{Plan, Target};
 
 use crate::host::{Description, thread_nanos};
 use crate::settings::SETTINGS;
-use crate::survey::Survey;
 use crate::{services, streaming};
+use weft_jit::Survey;
 
 /// How code for `isa` is planned on this processor.
 pub fn target(isa: Isa) -> Target {
@@ -136,7 +136,7 @@ impl<'f> Optimised<'f> {
         let name = module.kernels[0].name.clone();
         let plan = recipe.plan;
         let title = || format!("; `{name}`, {effort:?}, {plan:?}, {facts:?}\n");
-        SETTINGS.dump("ir", || title() + &module.to_string());
+        weft_jit::dump("ir", || title() + &module.to_string());
         let optimised = thread_nanos();
         let weft_simd::Lowered { mut module, footprint } = weft_simd::lower(module, facts, &target, plan);
         // Atomics and fences do not order streaming stores.
@@ -144,15 +144,15 @@ impl<'f> Optimised<'f> {
             recipe.streaming && !survey.synchronises && streaming::mark(&mut module, isa.register_bits() / 8);
         let (entry, lowered) = (entry(&module), thread_nanos());
         let shown = |text: Result<String, weft_llvm::Error>| title() + &text.unwrap_or_else(|error| error.to_string());
-        SETTINGS.dump("simd", || title() + &module.to_string());
+        weft_jit::dump("simd", || title() + &module.to_string());
         if cfg!(debug_assertions) {
             weft_ir::verify::module(&module).map_err(|error| format!("`{name}` was vectorised wrongly: {error}"))?;
         }
-        SETTINGS.dump("llvm", || shown(weft_llvm::llvm_text(&module, entry, isa)));
-        SETTINGS.dump("asm", || shown(weft_llvm::assembly(&module, entry, isa, effort)));
+        weft_jit::dump("llvm", || shown(weft_llvm::llvm_text(&module, entry, isa)));
+        weft_jit::dump("asm", || shown(weft_llvm::assembly(&module, entry, isa, effort)));
         let object = weft_llvm::object(&module, entry, isa, effort).map_err(|error| error.to_string())?;
         let generated = thread_nanos();
-        SETTINGS.dump("times", || {
+        weft_jit::dump("times", || {
             let stages = [optimised - started, lowered - optimised, generated - lowered];
             let [optimise, vectorise, generate] = stages.map(|nanos| nanos as f64 / 1e6);
             let (size, work, bytes) = (survey.size, survey.work, object.len());

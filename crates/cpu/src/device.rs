@@ -5,9 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use weft_ir::Module;
 use weft_llvm::Isa;
-use weft_runtime::device::{
-    AffinityDomain, CodeOptions, Device, DeviceInfo, DeviceKernel, DeviceKind, DeviceProgram, Failure,
-};
+use weft_runtime::device::{AffinityDomain, CodeOptions, Device, DeviceInfo, DeviceKernel, DeviceProgram, Failure};
 
 use crate::execute::Threads;
 use crate::host::{self, CpuId, Description};
@@ -31,7 +29,7 @@ pub fn device() -> Arc<dyn Device> {
     let (cpus, description) = (host::usable_cpus(), Description::read());
     let vendor = PCI_VENDORS.iter().find(|(name, _)| description.field("vendor_id") == Some(name));
     let info = DeviceInfo {
-        kind: DeviceKind::Cpu,
+        card: None,
         name: description.field("model name").unwrap_or("x86-64 processor").into(),
         vendor_id: vendor.map_or(0, |&(_, id)| id),
         compute_units: cpus.len() as u32,
@@ -40,9 +38,9 @@ pub fn device() -> Arc<dyn Device> {
         cache_bytes: host::last_cache_bytes(),
         cache_line_bytes: 64,
         max_group_size: MAX_GROUP_SIZE,
+        max_group_sides: [MAX_GROUP_SIZE; 3],
         local_memory: LOCAL_MEMORY,
         sub_group_sizes: vec![4, 8, 16, 32],
-        device_enqueue: true,
     };
     Arc::new(Cpu { info, threads: Arc::new(Threads::Anywhere(cpus.len())), cpus })
 }
@@ -56,7 +54,13 @@ impl Device for Cpu {
     fn load(&self, module: Arc<Module>, _: CodeOptions) -> Result<Arc<dyn DeviceProgram>, Failure> {
         let isa = SETTINGS.isa.ok_or("this processor lacks SSE4.2, which WeftCL needs")?;
         let variables = Variables::new(&module, |_| None)?;
-        Ok(Arc::new(Loaded(Arc::new(Program { module, variables, isa, threads: self.threads.clone() }))))
+        Ok(Arc::new(Loaded(Arc::new(Program {
+            module,
+            variables,
+            isa,
+            cache_bytes: self.info.cache_bytes,
+            threads: self.threads.clone(),
+        }))))
     }
 
     fn parallel(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
@@ -91,6 +95,7 @@ pub struct Program {
     pub variables: Variables,
 
     pub isa: Isa,
+    pub cache_bytes: u64,
     pub threads: Arc<Threads>,
 }
 

@@ -231,7 +231,7 @@ impl<'k> Family<'k> {
         };
         while let Some((id, child)) = next() {
             if let Some(Child { kernel, range, args, .. }) = &child {
-                let launch = Launch { range: *range, args, default_queue: self.default_queue };
+                let launch = Launch { range: *range, args, default_queue: self.default_queue, stream: None };
                 // SAFETY: the child owns its captures, and the caller vouches for what they point to.
                 unsafe { kernel.run_as(&launch, self, id) }?;
             }

@@ -8,10 +8,10 @@ use weft_ir::launch::Facts;
 use weft_llvm::{Effort, Isa};
 use weft_runtime::cache;
 
-use crate::background;
 use crate::compile::{Binary, Compiled, target};
 use crate::settings::SETTINGS;
 use crate::variants::{Rival, Variant};
+use weft_jit::background;
 
 /// Code that took longer than this to make is on disk before it runs, in case the process ends soon.
 const PRECIOUS_NANOS: u64 = 100_000_000;

@@ -11,8 +11,8 @@ use weft_simd::{Plan, Target};
 use crate::compile::{Binary, Optimised};
 use crate::execute::{Execution, Threads};
 use crate::services::Services;
-use crate::thread_state::in_known_state;
 use crate::variables::Variables;
+use weft_jit::in_known_state;
 
 pub struct Executable {
     binary: Arc<Binary>,

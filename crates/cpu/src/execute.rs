@@ -16,8 +16,10 @@ use crate::compile::Binary;
 use crate::host::CpuId;
 use crate::pool::Pool;
 use crate::services::Services;
-use crate::thread_state::{in_known_state, with_scratch};
+use crate::thread_state::with_scratch;
 use crate::variables::Variables;
+use weft_jit::facts::items;
+use weft_jit::in_known_state;
 
 /// Less work than this is done sooner than other threads could be told of it.
 const WORTH_SHARING_NANOS: f64 = 10_000.0;
@@ -99,10 +101,6 @@ pub struct Timing {
     pub wall_nanos: u64,
     /// The sum over all threads.
     pub busy_nanos: u64,
-}
-
-pub fn items(range: &NdRange) -> f64 {
-    range.global.iter().map(|&size| size as f64).product()
 }
 
 impl Execution<'_> {

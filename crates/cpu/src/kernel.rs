@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use weft_ir::launch::Facts;
 use weft_ir::{KernelAttributes, KernelParam};
 use weft_llvm::Effort;
-use weft_runtime::device::{DeviceKernel, Failure, KernelInfo, Launch};
+use weft_runtime::device::{DeviceKernel, Extent, Failure, KernelInfo, Launch};
 use weft_runtime::error::log;
 use weft_runtime::process::lock;
 
@@ -16,16 +16,19 @@ use crate::compile::{Binary, Optimised, Recipe};
 use crate::device::{MAX_GROUP_SIZE, Program};
 use crate::device_queue::{EventId, Family};
 use crate::disk_cache::{Entry, Saved};
-use crate::execute::{Arguments, Execution, Improve, items};
+use crate::execute::{Arguments, Execution, Improve};
 use crate::services::Services;
 use crate::settings::SETTINGS;
 use crate::source::Source;
-use crate::thread_state::in_known_state;
 use crate::variants::{Choice, News, Request, Rival, Run, Variant, Variants};
-use crate::{background, facts};
+use weft_jit::facts::items;
+use weft_jit::in_known_state;
+use weft_jit::{background, facts};
 
 /// A launch that takes less than this may run inside its enqueue.
 const SHORT_NANOS: f64 = 30_000.0;
+/// With fewer work-items than this for each thread, most lanes would be empty.
+const FEW_ITEMS: f64 = 8.0;
 
 pub struct Kernel {
     this: Weak<Self>,
@@ -79,7 +82,9 @@ impl Kernel {
     /// As for [`facts::observe`].
     unsafe fn observe(&self, launch: &Launch, source: &Source) -> Facts {
         // SAFETY: the caller vouches for the arguments.
-        unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments, self.program.threads.count()) }
+        let facts = unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        let few_items = items(&launch.range) < FEW_ITEMS * self.program.threads.count() as f64;
+        Facts { exceeds_caches: exceeds_caches(launch, self.program.cache_bytes), few_items, ..facts }
     }
 
     fn optimise<'f>(&self, source: &Source, facts: &'f Facts, tier: Effort) -> Optimised<'f> {
@@ -206,7 +211,7 @@ impl Kernel {
     fn restore(&self, source: &Source) -> Option<Entry> {
         let entry = Entry::new(&source.module, self.program.isa)?;
         for variant in entry.read() {
-            SETTINGS.dump("times", || {
+            weft_jit::dump("times", || {
                 format!("; `{}`, {:?}, from the disk cache", source.module.kernels[0].name, variant.tier)
             });
             lock(&self.variants).add(variant);
@@ -231,6 +236,15 @@ impl Kernel {
             }
         });
     }
+}
+
+fn exceeds_caches(launch: &Launch, cache_bytes: u64) -> bool {
+    /// With fewer work-items, a launch likely uses only a part of its buffers.
+    const MOST_BYTES_PER_ITEM: f64 = 1024.0;
+    let bytes: u64 = launch.args.iter().filter(|arg| arg.object != Extent::UNKNOWN).map(|arg| arg.object.size()).sum();
+    // Others use the cache too.
+    let room = cache_bytes / 4 * 3;
+    bytes > room && items(&launch.range) * MOST_BYTES_PER_ITEM > room as f64
 }
 
 fn take_request(mut variants: MutexGuard<Variants>) -> Option<Request> {
@@ -275,14 +289,7 @@ impl DeviceKernel for Kernel {
         /// A group of this many is worth more than having a group for every thread.
         const FULL_VECTORS: u64 = 64;
         let items = global.into_iter().fold(1, u64::saturating_mul);
-        let mut room = (items / self.program.threads.count() as u64).clamp(FULL_VECTORS, ROOM);
-        global.map(|size| {
-            let power = (1 << size.trailing_zeros().min(room.ilog2())).min(size);
-            let divisor = || (1..=room.min(size)).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
-            let chosen = if power >= room.min(16) { power } else { divisor() };
-            room /= chosen.max(1);
-            chosen
-        })
+        facts::fitting_group(global, (items / self.program.threads.count() as u64).clamp(FULL_VECTORS, ROOM), [ROOM; 3])
     }
 
     fn is_short(&self, launch: &Launch) -> bool {

@@ -4,14 +4,12 @@
 //! which facts about the launches to specialise it; [`execute`] shares a launch's tiles among the threads of a
 //! [`pool`], and moves to the better code as soon as there is some.
 
-mod background;
 mod compile;
 mod device;
 mod device_queue;
 mod disk_cache;
 mod executable;
 mod execute;
-mod facts;
 mod host;
 mod kernel;
 mod pool;
@@ -19,7 +17,6 @@ mod services;
 mod settings;
 mod source;
 mod streaming;
-mod survey;
 mod thread_state;
 mod variables;
 mod variants;

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use weft_ir::Service;
+use weft_jit::write_out;
 use weft_runtime::process::{lock, nanoseconds};
 use weft_simd::abi::Worker;
 
@@ -57,21 +58,6 @@ pub fn function(service: Service) -> *const () {
         Service::Printf => printf as _,
         Service::DeviceQueue => device_queue as _,
         Service::Clock => clock as _,
-    }
-}
-
-/// Writes through the C library's stream, which keeps the text in order with the application's own.
-fn write_out(text: &mut Vec<u8>) {
-    unsafe extern "C" {
-        static stdout: *mut libc::FILE;
-    }
-    if !text.is_empty() {
-        // SAFETY: the bytes are passed with their length, to a stream that the C library keeps.
-        unsafe {
-            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-            libc::fflush(stdout);
-        }
-        text.clear();
     }
 }
 

@@ -12,7 +12,6 @@ pub struct Settings {
     pub tier: Option<Effort>,
     /// The only plan for the best tier.
     pub plan: Option<Plan>,
-    dump: String,
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
@@ -26,7 +25,6 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
             _ => None,
         },
         plan: parse_plan(&setting("WEFTCL_PLAN")),
-        dump: setting("WEFTCL_DUMP"),
     }
 });
 
@@ -39,16 +37,8 @@ fn parse_plan(text: &str) -> Option<Plan> {
 }
 
 impl Settings {
-    /// Prints `text` to standard error if the user asked to see this stage.
-    pub fn dump(&self, stage: &str, text: impl FnOnce() -> String) {
-        if self.dump.split(',').any(|wanted| wanted == stage) {
-            // Nobody can be told that standard error is closed.
-            let _ = std::io::Write::write_all(&mut std::io::stderr(), (text() + "\n").as_bytes());
-        }
-    }
-
     /// Someone who reads or steers the compiler's output wants it to run.
     pub fn allow_disk_cache(&self) -> bool {
-        matches!(&*self.dump, "" | "times") && self.tier.is_none() && self.plan.is_none()
+        !weft_jit::shows_code() && self.tier.is_none() && self.plan.is_none()
     }
 }

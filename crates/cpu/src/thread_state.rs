@@ -1,23 +1,15 @@
-//! What a thread needs before it runs generated code or the compiler: stack, floating-point mode and scratch memory.
+//! The scratch memory that a thread needs before it runs generated code.
 
 use std::cell::Cell;
 
 use memmap2::{MmapMut, MmapOptions};
 use weft_runtime::device::Failure;
-use weft_runtime::float_mode::in_default_mode;
 use weft_simd::abi::{ALIGN, PADDING, Worker};
 
-/// The stack that kernels and the compiler can count on. An application's thread may have much less.
-const LEAST_STACK: usize = 4 << 20;
 /// The most private memory for the work-items that a thread has in flight.
 const MOST_PRIVATE: u64 = 4 << 30;
 /// A thread keeps scratch memory up to this size for its next launch.
 const MOST_KEPT: usize = 32 << 20;
-
-/// Runs `body` with enough stack and the default floating-point mode, and leaves the caller's mode as it was.
-pub fn in_known_state<R>(body: impl FnOnce() -> R) -> R {
-    in_default_mode(|| stacker::maybe_grow(LEAST_STACK, 4 * LEAST_STACK, body))
-}
 
 thread_local! {
     static SCRATCH: Cell<Option<MmapMut>> = const { Cell::new(None) };

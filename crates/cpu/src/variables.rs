@@ -1,7 +1,8 @@
 //! Storage for the variables of a module.
 
 use memmap2::MmapMut;
-use weft_ir::{EntityRef, Global, GlobalId, Linkage, Module, Space};
+use weft_ir::storage::Storage;
+use weft_ir::{EntityRef, Global, GlobalId, Module, Space};
 use weft_runtime::device::Failure;
 
 /// Kernels read a little past the end of their tables.
@@ -21,32 +22,20 @@ impl Variables {
         for relocation in module.globals.values().flat_map(|global| &global.relocations) {
             stored[relocation.target.index()] = true;
         }
-        let own = || {
-            let is_own = |id: GlobalId| stored[id.index()] && shared(id).is_none();
-            module.globals.iter().filter(move |&(id, global)| is_own(id) && global.linkage != Linkage::Import)
-        };
+        let storage = Storage::new(module, |id| stored[id.index()] && shared(id).is_none());
         let mut addresses: Vec<_> = module.globals.keys().map(|id| shared(id).unwrap_or(0)).collect();
-        let size = own()
-            .fold(0, |size: u64, (_, global)| size.saturating_add(global.size).saturating_add(global.align.into()));
-        if size == 0 {
+        let Storage { ref offsets, size, align } = storage;
+        if offsets.values().all(Option::is_none) {
             return Ok(Self { addresses, _memory: None });
         }
-        let mut memory = MmapMut::map_anon(size.saturating_add(PADDING) as usize)
+        let mut memory = MmapMut::map_anon(size.saturating_add(align + PADDING) as usize)
             .map_err(|error| format!("the {size} bytes of the program's variables could not be allocated: {error}"))?;
-        let start = memory.as_mut_ptr() as u64;
-        let mut end = start;
-        for (id, global) in own() {
-            addresses[id.index()] = end.next_multiple_of(global.align.into());
-            end = addresses[id.index()] + global.size;
+        let skipped = memory.as_ptr().align_offset(align as usize);
+        let block = &mut memory[skipped..];
+        for (id, offset) in offsets.iter().filter_map(|(id, offset)| Some((id, (*offset)?))) {
+            addresses[id.index()] = block.as_ptr() as u64 + offset;
         }
-        for (id, global) in own() {
-            let bytes = &mut memory[(addresses[id.index()] - start) as usize..];
-            bytes[..global.data.len()].copy_from_slice(&global.data);
-            for relocation in &global.relocations {
-                let word = bytes[relocation.offset as usize..].first_chunk_mut().expect("it lies inside its variable");
-                *word = u64::from_le_bytes(*word).wrapping_add(addresses[relocation.target.index()]).to_le_bytes();
-            }
-        }
+        storage.initialise(module, block, |id| addresses[id.index()]);
         Ok(Self { addresses, _memory: Some(memory) })
     }
 

@@ -34,7 +34,7 @@ fn run(kernel: &dyn DeviceKernel, items: u64, args: &[Arg]) -> Result<(), Failur
     let global = [items, 1, 1];
     let range = NdRange { dims: 1, offset: [0; 3], global, local: kernel.choose_local_size(1, global) };
     // SAFETY: each test keeps its buffers alive.
-    unsafe { kernel.run(&Launch { range, args, default_queue: 1 }) }
+    unsafe { kernel.run(&Launch { range, args, default_queue: 1, stream: None }) }
 }
 
 #[test]

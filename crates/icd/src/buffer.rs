@@ -229,6 +229,6 @@ pub extern "C" fn clEnqueueMapBuffer(
         let view = buffer.range(offset, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "the size to map is 0");
         check_map_access(&buffer, flags)?;
-        map(Enqueue::new(CL_COMMAND_MAP_BUFFER, count, list, event).blocking(blocking), queue, &buffer, &view)
+        map(Enqueue::new(CL_COMMAND_MAP_BUFFER, count, list, event).blocking(blocking), queue, &buffer, view, flags)
     })
 }

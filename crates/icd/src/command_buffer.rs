@@ -19,7 +19,7 @@ use crate::mutable_dispatch::FIELDS;
 const BUFFER_ASSERTS: u64 = 0x12b7;
 
 pub fn capabilities(device: &DeviceInfo) -> u64 {
-    let enqueue = if device.device_enqueue { CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR } else { 0 };
+    let enqueue = if device.card.is_none() { CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR } else { 0 };
     CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR | enqueue
 }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use weft_runtime::device::DeviceKind;
 use weft_runtime::platform::{AFFINITY_DOMAINS, Partition};
 use weft_runtime::process::nanoseconds;
 use weft_runtime::{LogicalDevice, Platform, Result, ensure, error, fail};
@@ -13,9 +12,7 @@ use crate::ffi::{Handle, In, Out};
 use crate::platform::or_default;
 
 pub fn device_type(device: &LogicalDevice) -> cl_device_type {
-    match device.info().kind {
-        DeviceKind::Cpu => CL_DEVICE_TYPE_CPU,
-    }
+    if device.is_gpu() { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
 }
 
 pub fn devices_of_type(platform: &Platform, wanted: cl_device_type) -> Result<Vec<Arc<LogicalDevice>>> {
@@ -27,11 +24,10 @@ pub fn devices_of_type(platform: &Platform, wanted: cl_device_type) -> Result<Ve
     // Some bindings widen CL_DEVICE_TYPE_ALL with its sign.
     let valid = wanted as u32 == u32::MAX || (wanted != 0 && wanted & !known == 0);
     ensure!(valid, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a type of device");
-    let matches = |&(at, device): &(usize, &Arc<LogicalDevice>)| {
-        wanted & device_type(device) != 0 || (at == 0 && wanted & CL_DEVICE_TYPE_DEFAULT != 0)
-    };
-    let found: Vec<_> =
-        platform.devices().iter().enumerate().filter(matches).map(|(_, device)| device.clone()).collect();
+    // The processor is the default. Looking for GPUs starts their driver, so that waits until they are asked for.
+    let cpu = (wanted & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT) != 0).then(|| platform.cpu());
+    let gpus = if wanted & CL_DEVICE_TYPE_GPU != 0 { platform.gpus() } else { &[] };
+    let found: Vec<_> = cpu.into_iter().chain(gpus).cloned().collect();
     ensure!(!found.is_empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {wanted:#x}");
     Ok(found)
 }

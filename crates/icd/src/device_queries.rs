@@ -37,7 +37,7 @@ pub extern "C" fn clGetDeviceInfo(
     size_out: Out<usize>,
 ) -> cl_int {
     Reply(room, value, size_out).query(device, |device| {
-        let tables = [identity, language, spirv, work, memory, images, queues, partitions, extensions];
+        let tables = [identity, language, spirv, work, memory, images, queues, partitions, extensions, card];
         tables.into_iter().find_map(|table| table(device, name)).ok_or_else(|| unknown(name))
     })
 }
@@ -63,7 +63,9 @@ fn identity(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> 
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
         CL_DEVICE_EXTENSIONS => platform::extension_names(device.extensions),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => platform::with_versions(device.extensions, false),
-        CL_DEVICE_UUID => uuid(&format!("{NAME} {}", info.name)),
+        CL_DEVICE_UUID => {
+            info.card.as_ref().map_or_else(|| uuid(&format!("{NAME} {}", info.name)), |card| bytes(&card.uuid))
+        }
         CL_DRIVER_UUID => uuid(&format!("{NAME} {RELEASE}")),
         CL_DEVICE_LUID_VALID => flag(false),
         CL_DEVICE_LUID => bytes(&[0; CL_LUID_SIZE_KHR]),
@@ -136,13 +138,14 @@ fn work(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
         CL_DEVICE_MAX_COMPUTE_UNITS => uint(info.compute_units),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => ulong(info.max_group_size),
-        CL_DEVICE_MAX_WORK_GROUP_SIZES => ulongs([info.max_group_size; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZES => ulongs(info.max_group_sides),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => size(sub_group_size(info.sub_group_sizes.last())),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => flag(true),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
             uint((info.max_group_size as usize / sub_group_size(info.sub_group_sizes.first())) as u32)
         }
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => flag(false),
+        CL_DEVICE_EXECUTION_CAPABILITIES if device.is_gpu() => ulong(CL_EXEC_KERNEL),
         CL_DEVICE_EXECUTION_CAPABILITIES => ulong(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
         CL_DEVICE_MAX_PARAMETER_SIZE => size(4096),
         _ => return None,
@@ -150,10 +153,12 @@ fn work(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
 }
 
 fn memory(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
-    let info = device.info();
+    let (info, has_pipes) = (device.info(), device.extensions.contains(Extension::__opencl_c_pipes));
+    let of_pipes = |limit| uint(if has_pipes { limit } else { 0 });
+    let fine_grained = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS;
     Some(match name {
-        CL_DEVICE_GLOBAL_MEM_SIZE => size(global_memory()),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE => size(max_allocation()),
+        CL_DEVICE_GLOBAL_MEM_SIZE => size(global_memory(info)),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => size(max_allocation(info)),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => uint(ALIGNMENT as u32 * 8),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => uint(ALIGNMENT as u32),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => uint(CL_READ_WRITE_CACHE),
@@ -162,20 +167,19 @@ fn memory(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => size(4 << 20),
         CL_DEVICE_MAX_CONSTANT_ARGS => uint(128),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => size(4 << 20),
-        CL_DEVICE_LOCAL_MEM_TYPE => uint(CL_GLOBAL),
+        CL_DEVICE_LOCAL_MEM_TYPE => uint(if device.is_gpu() { CL_LOCAL } else { CL_GLOBAL }),
         CL_DEVICE_LOCAL_MEM_SIZE => ulong(info.local_memory),
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT => flag(false),
-        CL_DEVICE_HOST_UNIFIED_MEMORY => flag(true),
-        CL_DEVICE_SVM_CAPABILITIES => ulong(
-            CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
-                | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
-                | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
-                | CL_DEVICE_SVM_ATOMICS,
-        ),
-        CL_DEVICE_PIPE_SUPPORT => flag(true),
-        CL_DEVICE_MAX_PIPE_ARGS => uint(128),
-        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => uint(1),
-        CL_DEVICE_PIPE_MAX_PACKET_SIZE => uint(PIPE_PACKET_BYTES),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => flag(info.card.as_ref().is_some_and(|card| card.corrects_errors)),
+        CL_DEVICE_HOST_UNIFIED_MEMORY => flag(!device.is_gpu()),
+        CL_DEVICE_SVM_CAPABILITIES => ulong(match &info.card {
+            None => fine_grained | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
+            Some(card) if card.shares_memory => fine_grained,
+            Some(_) => 0,
+        }),
+        CL_DEVICE_PIPE_SUPPORT => flag(has_pipes),
+        CL_DEVICE_MAX_PIPE_ARGS => of_pipes(128),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => of_pipes(1),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => of_pipes(PIPE_PACKET_BYTES),
         _ => return None,
     })
 }
@@ -198,7 +202,8 @@ fn images(_: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
 }
 
 fn queues(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
-    let on_device = |value: u32| if device.info().device_enqueue { value } else { 0 };
+    let on_device =
+        |value: u32| if device.extensions.contains(Extension::__opencl_c_device_enqueue) { value } else { 0 };
     Some(match name {
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(HOST_PROPERTIES),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => size(1),
@@ -215,7 +220,7 @@ fn queues(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
 }
 
 fn partitions(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
-    let units = device.info().compute_units;
+    let units = if device.is_divisible() { device.info().compute_units } else { 1 };
     let domains =
         || device.affinity_domains().fold(0, |all, (_, bit)| all | bit | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE);
     Some(match name {
@@ -260,6 +265,30 @@ fn extensions(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value
         FLOAT_ATOMICS_OF_SINGLE..=FLOAT_ATOMICS_OF_HALF => {
             with(Extension::cl_ext_float_atomics, ulong(ALL_FLOAT_ATOMICS))?
         }
+        _ => return None,
+    })
+}
+
+fn card(device: &Arc<LogicalDevice>, name: cl_device_info) -> Option<Value> {
+    /// The queries of cl_nv_device_attribute_query that `opencl-sys` lacks.
+    const ASYNC_ENGINE_COUNT_NV: cl_device_info = 0x4007;
+    const PCI_DOMAIN_ID_NV: cl_device_info = 0x400a;
+    let (info, card) = (device.info(), device.info().card.as_ref()?);
+    let [domain, bus, slot] = card.pci;
+    Some(match name {
+        CL_DEVICE_PCI_BUS_INFO_KHR => uints([domain, bus, slot, 0]),
+        CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV => uint(card.capability[0]),
+        CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV => uint(card.capability[1]),
+        CL_DEVICE_REGISTERS_PER_BLOCK_NV => uint(card.registers_per_block),
+        CL_DEVICE_WARP_SIZE_NV => uint(info.sub_group_sizes[0]),
+        CL_DEVICE_GPU_OVERLAP_NV => flag(card.copy_engines > 0),
+        CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV => flag(card.times_out),
+        CL_DEVICE_INTEGRATED_MEMORY_NV => flag(card.integrated),
+        ASYNC_ENGINE_COUNT_NV => uint(card.copy_engines),
+        CL_DEVICE_PCI_BUS_ID_NV => uint(bus),
+        // The function's number is in the lowest three bits.
+        CL_DEVICE_PCI_SLOT_ID_NV => uint(slot << 3),
+        PCI_DOMAIN_ID_NV => uint(domain),
         _ => return None,
     })
 }

@@ -63,10 +63,7 @@ fn event_info(event: &Arc<Event>, name: cl_event_info) -> Result<Value> {
         CL_EVENT_COMMAND_QUEUE => object(event.queue()),
         CL_EVENT_CONTEXT => object(event.owner()),
         CL_EVENT_COMMAND_TYPE => uint(event.command_type),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => {
-            event.tend_after_fork();
-            int(event.status())
-        }
+        CL_EVENT_COMMAND_EXECUTION_STATUS => int(event.latest_status()),
         CL_EVENT_REFERENCE_COUNT => references(event),
         _ => return Err(unknown(name)),
     })

@@ -167,6 +167,6 @@ pub extern "C" fn clEnqueueMapImage(
         );
         row.set(view.pitches().row);
         slice.set(if has_slices { view.pitches().slice } else { 0 });
-        map(Enqueue::new(CL_COMMAND_MAP_IMAGE, count, list, event).blocking(blocking), queue, &image, &view)
+        map(Enqueue::new(CL_COMMAND_MAP_IMAGE, count, list, event).blocking(blocking), queue, &image, view, flags)
     })
 }

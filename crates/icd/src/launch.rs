@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use weft_runtime::command::Call;
+use weft_runtime::command::{Both, Call};
 use weft_runtime::launch::{KernelLaunch, RangeRequest};
+use weft_runtime::memory::{Migration, Use};
 use weft_runtime::{Kernel, Memory, Queue, Result, ensure, error};
 
 use crate::entry::{Enqueue, EventList, EventOut, call, owned};
@@ -88,6 +89,7 @@ pub extern "C" fn clEnqueueNativeKernel(
 ) -> cl_int {
     Enqueue::new(CL_COMMAND_NATIVE_KERNEL, count, list, event).call(queue, |queue| {
         let function = required(function)?;
+        ensure!(!queue.device().is_gpu(), CL_INVALID_OPERATION, "a GPU runs no native kernels");
         ensure!(args.is_null() == (size == 0), CL_INVALID_VALUE, "args must be null exactly if cb_args is 0");
         let mut block = args.slice(size).unwrap_or_default().to_vec();
         let mut held: Vec<Arc<Memory>> = Vec::new();
@@ -101,10 +103,11 @@ pub extern "C" fn clEnqueueNativeKernel(
             *slot.ok_or_else(outside)? = buffer.as_ref().map_or(0, |buffer| buffer.extent().start).to_ne_bytes();
             held.extend(buffer);
         }
-        Ok(Call(move || {
-            let _held = &held;
+        let views = held.iter().map(|buffer| (buffer.whole(), Use::Modify)).collect();
+        let call = Call(move || {
             let mut writable = block.clone();
             function(if writable.is_empty() { std::ptr::null_mut() } else { writable.as_mut_ptr() });
-        }))
+        });
+        Ok(Both(Migration { views, to_host: true }, call))
     })
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use weft_runtime::command::Nothing;
-use weft_runtime::memory::{MemoryFlags, MemoryKind, MemoryRequest, View};
+use weft_runtime::memory::{MemoryFlags, MemoryKind, MemoryRequest, Migration, Use, View};
 use weft_runtime::{Context, Memory, Queue, Result, ensure, fail};
 
 use crate::entry::{Enqueue, EventList, EventOut, call, create, destructor_callbacks, owned, reference_counting};
@@ -78,10 +77,15 @@ pub fn check_map_access(memory: &Memory, flags: cl_map_flags) -> Result {
     Ok(())
 }
 
-/// The host works in the object's own memory, so a map only has to wait its turn.
-pub fn map(enqueue: Enqueue, queue: &Arc<Queue>, memory: &Memory, view: &View) -> Result<usize> {
-    enqueue.submit(queue, Nothing)?;
-    memory.add_mapping(view.address());
+/// The host works in the object's own memory, so a map only has to bring its content there.
+pub fn map(enqueue: Enqueue, queue: &Arc<Queue>, memory: &Memory, view: View, flags: cl_map_flags) -> Result<usize> {
+    let usage = match flags {
+        CL_MAP_READ => Use::Read,
+        CL_MAP_WRITE_INVALIDATE_REGION => Use::Replace,
+        _ => Use::Modify,
+    };
+    enqueue.submit(queue, Migration { views: vec![(view.clone(), usage)], to_host: true })?;
+    memory.add_mapping(&view, usage != Use::Read);
     Ok(view.address())
 }
 
@@ -97,8 +101,9 @@ pub extern "C" fn clEnqueueUnmapMemObject(
     call(queue, |queue| {
         let (memory, wait_list) = (owned(queue, memory)?, enqueue.wait_list(queue)?);
         ensure!(!matches!(memory.kind, MemoryKind::Pipe { .. }), CL_INVALID_MEM_OBJECT, "a pipe is never mapped");
-        memory.remove_mapping(mapped)?;
-        enqueue.submit_after(queue, Nothing, &wait_list)
+        // A device may have fetched the object since it was mapped, and what the host has written since counts.
+        let views: Vec<_> = memory.remove_mapping(mapped)?.map(|view| (view, Use::Replace)).into_iter().collect();
+        enqueue.submit_after(queue, Migration { to_host: !views.is_empty(), views }, &wait_list)
     })
 }
 
@@ -118,11 +123,10 @@ pub extern "C" fn clEnqueueMigrateMemObjects(
     event: EventOut,
 ) -> cl_int {
     Enqueue::new(CL_COMMAND_MIGRATE_MEM_OBJECTS, count, list, event).call(queue, |queue| {
-        objects
-            .non_empty(object_count, "mem_objects")?
-            .iter()
-            .try_for_each(|&memory| owned(queue, memory).map(drop))?;
-        check_migration_flags(flags).map(|()| Nothing)
+        let usage = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 { Use::Replace } else { Use::Read };
+        let whole = |&memory: &Handle<Memory>| Ok((owned(queue, memory)?.whole(), usage));
+        let views = objects.non_empty(object_count, "mem_objects")?.iter().map(whole).collect::<Result<_>>()?;
+        check_migration_flags(flags).map(|()| Migration { views, to_host: flags & CL_MIGRATE_MEM_OBJECT_HOST != 0 })
     })
 }
 
@@ -135,6 +139,7 @@ pub extern "C" fn clCreatePipe(
     code: Out<cl_int>,
 ) -> Handle<Memory> {
     create(context, code, |context| {
+        ensure!(context.devices.iter().any(|device| !device.is_gpu()), CL_INVALID_OPERATION, "a GPU has no pipes");
         let only = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
         ensure!(
             flags & !only == 0,

@@ -21,7 +21,7 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
     // The library has its own copy of `std`, so this is not the application's hook. Panics are reported as errors.
     std::panic::set_hook(Box::new(|panic| weft_runtime::error::log(format_args!("{panic}"))));
     handle::set_dispatch_table(dispatch::table());
-    Platform::new(|| vec![weft_cpu::device()])
+    Platform::new(weft_cpu::device, weft_cuda::devices)
 });
 
 /// Null stands for our platform too.

@@ -84,7 +84,7 @@ pub extern "C" fn clCreateCommandQueueWithProperties(
 }
 
 fn device_queue(context: &Arc<Context>, index: usize, settings: QueueSettings, size: u64) -> Result<Arc<Queue>> {
-    let supported = context.devices[index].info().device_enqueue;
+    let supported = !context.devices[index].is_gpu();
     ensure!(supported, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
     let limit = DEVICE_QUEUE_MAX_BYTES;
     ensure!(size <= limit.into(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is {size}, but the limit is {limit}");
@@ -106,11 +106,7 @@ pub extern "C" fn clSetDefaultDeviceCommandQueue(
 ) -> cl_int {
     call(context, |context| {
         let index = context.device_index(&device.get()?)?;
-        ensure!(
-            context.devices[index].info().device_enqueue,
-            CL_INVALID_OPERATION,
-            "the device has no on-device queues"
-        );
+        ensure!(!context.devices[index].is_gpu(), CL_INVALID_OPERATION, "the device has no on-device queues");
         let queue = queue.get()?;
         let fits = queue.is_on_device() && Arc::ptr_eq(&queue.context, context) && queue.device_index == index;
         ensure!(fits, CL_INVALID_COMMAND_QUEUE, "the queue is not an on-device queue of this context and device");

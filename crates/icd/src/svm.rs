@@ -1,7 +1,6 @@
-//! Shared virtual memory. Devices work in the host's memory, so all of it is fine-grained.
+//! Shared virtual memory. The host and all devices use it at once, so all of it is fine-grained.
 
 use opencl_sys::*;
-use weft_runtime::capabilities::max_allocation;
 use weft_runtime::command::{Call, Nothing};
 use weft_runtime::memory::{Fill, MemoryFlags, Transfer};
 use weft_runtime::{Context, Queue, Result, ensure};
@@ -16,7 +15,7 @@ const MAX_ALIGNMENT: cl_uint = 4096;
 
 pub extern "C" fn clSVMAlloc(context: Handle<Context>, flags: cl_svm_mem_flags, size: usize, align: cl_uint) -> usize {
     produce(context, Out::NULL, |context| {
-        let (code, limit) = (CL_INVALID_VALUE, max_allocation());
+        let (code, limit) = (CL_INVALID_VALUE, context.max_allocation());
         let (access, grain) = (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY, CL_MEM_SVM_FINE_GRAIN_BUFFER);
         let unknown = flags & !(access | grain | CL_MEM_SVM_ATOMICS);
         ensure!(unknown == 0, code, "flags has the unknown bits {unknown:#x}");
@@ -25,7 +24,7 @@ pub extern "C" fn clSVMAlloc(context: Handle<Context>, flags: cl_svm_mem_flags, 
         ensure!((1..=limit).contains(&size), code, "{size} bytes were asked for, which is not from 1 to {limit}");
         let valid = align.count_ones() <= 1 && align <= MAX_ALIGNMENT;
         ensure!(valid, code, "the alignment {align} is not a power of two up to {MAX_ALIGNMENT}");
-        Ok(context.shared_memory.insert(context.allocator.allocate(size, align as usize)?))
+        Ok(context.shared_memory.insert(context.allocate_shared(size, align as usize)?))
     })
 }
 

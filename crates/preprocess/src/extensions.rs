@@ -105,6 +105,8 @@ extensions! {
     cl_khr_throttle_hints (1, 0, 0),
     cl_khr_unified_svm (0, 9, 0),
     cl_khr_work_group_uniform_arithmetic (1, 0, 0),
+    cl_nv_compiler_options (1, 0, 0),
+    cl_nv_device_attribute_query (1, 0, 0),
     __opencl_c_3d_image_writes (3, 0, 0),
     __opencl_c_atomic_order_acq_rel (3, 0, 0),
     __opencl_c_atomic_order_seq_cst (3, 0, 0),

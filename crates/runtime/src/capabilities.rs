@@ -45,6 +45,7 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     cl_khr_local_int32_extended_atomics,
     cl_khr_mipmap_image,
     cl_khr_mipmap_image_writes,
+    cl_khr_pci_bus_info,
     cl_khr_priority_hints,
     cl_khr_semaphore,
     cl_khr_spirv_linkonce_odr,
@@ -61,6 +62,8 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     cl_khr_subgroup_shuffle_relative,
     cl_khr_suggested_local_work_size,
     cl_khr_throttle_hints,
+    cl_nv_compiler_options,
+    cl_nv_device_attribute_query,
     __opencl_c_3d_image_writes,
     __opencl_c_atomic_order_acq_rel,
     __opencl_c_atomic_order_seq_cst,
@@ -98,15 +101,27 @@ const EXTENSIONS: Extensions = Extensions::of(&[
     __opencl_c_work_group_collective_functions,
 ]);
 
-const DEVICE_ENQUEUE: &[Extension] = &[cl_khr_device_enqueue_local_arg_types, __opencl_c_device_enqueue];
+const CPU_ONLY: &[Extension] = &[
+    cl_ext_buffer_device_address,
+    cl_khr_device_enqueue_local_arg_types,
+    cl_khr_kernel_clock,
+    cl_khr_mipmap_image,
+    cl_khr_mipmap_image_writes,
+    __opencl_c_device_enqueue,
+    __opencl_c_kernel_clock_scope_device,
+    __opencl_c_kernel_clock_scope_sub_group,
+    __opencl_c_kernel_clock_scope_work_group,
+    __opencl_c_pipes,
+];
+const GPU_ONLY: &[Extension] = &[cl_khr_pci_bus_info, cl_nv_compiler_options, cl_nv_device_attribute_query];
 
 /// What every device has.
 pub fn common_extensions() -> Extensions {
-    EXTENSIONS.without(DEVICE_ENQUEUE)
+    EXTENSIONS.without(CPU_ONLY).without(GPU_ONLY)
 }
 
 pub fn extensions(device: &DeviceInfo) -> Extensions {
-    if device.device_enqueue { EXTENSIONS } else { common_extensions() }
+    EXTENSIONS.without(if device.card.is_some() { CPU_ONLY } else { GPU_ONLY })
 }
 
 /// The size of the largest type, `long16`, to which all memory is aligned.
@@ -122,11 +137,15 @@ pub const PIPE_PACKET_BYTES: u32 = 1 << 16;
 pub const DEVICE_QUEUE_PREFERRED_BYTES: u32 = 1 << 20;
 pub const DEVICE_QUEUE_MAX_BYTES: u32 = 16 << 20;
 
-/// The total size of all memory objects. The rest is left to the application and the system.
-pub fn global_memory() -> usize {
+/// The total size of all memory objects on the host. The rest is left to the application and the system.
+pub fn host_memory() -> usize {
     (memory_limit() as usize / 8 * 7) & !0xf_ffff
 }
 
-pub fn max_allocation() -> usize {
-    global_memory() / 2
+pub fn global_memory(device: &DeviceInfo) -> usize {
+    device.card.as_ref().map_or_else(host_memory, |card| card.memory as usize)
+}
+
+pub fn max_allocation(device: &DeviceInfo) -> usize {
+    global_memory(device) / if device.card.is_some() { 1 } else { 2 }
 }

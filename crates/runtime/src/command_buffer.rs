@@ -3,6 +3,7 @@
 //! A command can only wait for earlier ones, so the order of recording meets every dependency. A replay is one command
 //! in its queue, with no event and no check for the commands within.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex, Weak};
 
 use opencl_sys::*;
@@ -10,9 +11,10 @@ use opencl_sys::*;
 use crate::command::Nothing;
 use crate::handle::{Identity, object};
 use crate::kernel::ArgValue;
+use crate::lane::device_error;
 use crate::launch::{KernelLaunch, RangeRequest};
 use crate::process::lock;
-use crate::{Command, Kernel, Queue, Result, ensure};
+use crate::{Command, Kernel, Queue, Result, Site, ensure};
 
 pub struct CommandBuffer {
     identity: Identity,
@@ -38,6 +40,7 @@ struct State {
     /// The launches that still lack an argument.
     incomplete: usize,
     finalised: bool,
+    batch: Batch,
 }
 
 /// A launch in a command buffer.
@@ -173,6 +176,7 @@ impl CommandBuffer {
             ensure!(same, CL_INVALID_OPERATION, "an update cannot change whether the local size divides the global");
         }
         let mut state = lock(&self.state);
+        state.batch = Batch::default();
         for ((launch, dispatch), command) in changes.into_iter().zip(&mut commands) {
             // The old command is dropped after the lock, since that may run destructor callbacks.
             std::mem::swap(&mut Arc::make_mut(&mut state.commands)[launch.position], command);
@@ -186,11 +190,14 @@ impl CommandBuffer {
         let (state, code) = (lock(&self.state), CL_INVALID_OPERATION);
         ensure!(state.finalised, code, "the command buffer has not been finalised");
         ensure!(state.incomplete == 0, code, "{} launches in the command buffer lack arguments", state.incomplete);
-        Ok(Replay(state.commands.clone()))
+        Ok(Replay(state.commands.clone(), state.batch.clone()))
     }
 }
 
-pub struct Replay(Arc<Vec<Arc<dyn Command>>>);
+pub struct Replay(Arc<Vec<Arc<dyn Command>>>, Batch);
+
+/// What an accelerator keeps from one replay for the next.
+type Batch = Arc<Mutex<Option<Box<dyn Any + Send>>>>;
 
 impl Command for Replay {
     /// Enqueued one by one, short commands would all run on the calling thread too.
@@ -204,5 +211,21 @@ impl Command for Replay {
 
     fn run(&self, queue: &Queue) -> Result {
         self.0.iter().try_for_each(|command| command.run(queue))
+    }
+
+    fn can_issue(&self, queue: &Queue) -> bool {
+        self.0.iter().all(|command| command.can_issue(queue))
+    }
+
+    fn issue(&self, site: &Site) -> Result {
+        if !self.can_issue(site.queue) {
+            // Together they may need more memory than there is.
+            return self.0.iter().try_for_each(|command| command.issue(site).map(|()| site.pins.borrow_mut().clear()));
+        }
+        let mut result = Ok(());
+        let mut issue_all = |stream: &dyn crate::accelerator::Stream| {
+            result = self.0.iter().try_for_each(|command| command.issue(&Site { stream, ..*site }));
+        };
+        site.stream.batch(&mut lock(&self.1), &mut issue_all).map_err(device_error).and(result)
     }
 }

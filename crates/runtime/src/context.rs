@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, Weak};
 use opencl_sys::*;
 
 use crate::handle::{Destructors, Identity, Object, object};
-use crate::memory::{Allocator, SharedMemory};
+use crate::memory::{Allocation, Allocator, SharedMemory};
 use crate::process::lock;
-use crate::{Error, LogicalDevice, Queue, Result, ensure, error};
+use crate::{Error, LogicalDevice, Queue, Result, capabilities, ensure, error};
 
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
 
@@ -15,6 +15,8 @@ pub struct Context {
     pub destructors: Destructors,
     identity: Identity,
     pub devices: Vec<Arc<LogicalDevice>>,
+    /// Those of them that have memory of their own.
+    pub(crate) accelerators: Vec<Arc<LogicalDevice>>,
     /// As the application gave them.
     pub properties: Vec<u64>,
     pub allocator: Arc<Allocator>,
@@ -34,6 +36,7 @@ impl Context {
             destructors: Destructors::default(),
             identity: Identity::default(),
             default_queues: devices.iter().map(|_| Mutex::default()).collect(),
+            accelerators: devices.iter().filter(|device| device.is_gpu()).cloned().collect(),
             devices,
             properties,
             allocator: Arc::default(),
@@ -45,6 +48,19 @@ impl Context {
     /// The place of `device` in [`Self::devices`].
     pub fn device_index(&self, device: &Arc<LogicalDevice>) -> Result<usize> {
         position(&self.devices, device).ok_or_else(|| error!(CL_INVALID_DEVICE, "the device is not in the context"))
+    }
+
+    /// The size of the largest object that some device takes.
+    pub fn max_allocation(&self) -> usize {
+        self.devices.iter().map(|device| capabilities::max_allocation(device.info())).max().unwrap_or(0)
+    }
+
+    /// Memory that the host and all devices use at one address.
+    pub fn allocate_shared(&self, size: usize, align: usize) -> Result<Allocation> {
+        match self.accelerators.first() {
+            Some(device) => Allocation::shared(device, size, align),
+            None => self.allocator.allocate(size, align, true),
+        }
     }
 
     pub fn ensure_owns<T: Object>(&self, object: &T) -> Result {

@@ -1,6 +1,7 @@
 //! What the runtime needs from a device.
 //!
-//! Every call is synchronous and may come from any thread, several at once: the runtime orders commands and decides
+//! Every call is synchronous, apart from what an [`Accelerator`] adds, and may come from any thread, several at once: the
+//! runtime orders commands and decides
 //! which thread runs each. That thread may be the application's, with a small stack and its own floating-point mode.
 //! The runtime has checked all arguments.
 
@@ -8,6 +9,8 @@ use std::sync::Arc;
 
 use weft_ir::Module;
 use weft_ir::launch::NdRange;
+
+use crate::accelerator::{Accelerator, Card, Stream};
 
 /// Why a device could not do something, as a sentence for the user.
 pub type Failure = String;
@@ -28,6 +31,11 @@ pub trait Device: Send + Sync {
 
     /// The compute units, grouped by the instance of `domain` that they share; empty if there is no such domain.
     fn units_sharing(&self, domain: AffinityDomain) -> Vec<Vec<u32>>;
+
+    /// Present exactly if [`DeviceInfo::card`] is.
+    fn accelerator(&self) -> Option<&dyn Accelerator> {
+        None
+    }
 }
 
 /// A program on one device. Its kernels share its program-scope variables.
@@ -45,15 +53,17 @@ pub trait DeviceKernel: Send + Sync {
 
     /// Whether `launch` is sure to end within some tens of microseconds, so that an enqueue may run it before it
     /// returns. Never true if code must be generated first, or if the kernel could wait for the host.
+    /// On an accelerator it is about the time to start the launch.
     fn is_short(&self, launch: &Launch) -> bool;
 
     /// Makes code for `launch` if there is none. Programs tune themselves by a first launch's profiling times.
     fn prepare(&self, launch: &Launch);
 
-    /// Runs `launch` to its end, with any kernels that it enqueues, and flushes what it printed.
+    /// Runs `launch` to its end, with any kernels that it enqueues, and flushes what it printed. An accelerator
+    /// may return once its stream has the launch.
     ///
     /// # Safety
-    /// The memory that the arguments point to stays alive during the call.
+    /// The memory that the arguments point to stays alive until it has ended.
     unsafe fn run(&self, launch: &Launch) -> Result<(), Failure>;
 
     /// The kernel's machine code as text, for a launch about which nothing is known.
@@ -61,13 +71,15 @@ pub trait DeviceKernel: Send + Sync {
 }
 
 /// One run of a kernel. No dimension of its range is empty.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Launch<'a> {
     pub range: NdRange,
     /// One for each of the kernel's parameters.
     pub args: &'a [Arg],
     /// What `get_default_queue` returns: a value like that of a queue argument, or 0 if there is none.
     pub default_queue: u64,
+    /// On an accelerator, the stream that it runs in.
+    pub stream: Option<&'a dyn Stream>,
 }
 
 /// A kernel argument, resolved for one device.
@@ -96,6 +108,10 @@ impl Extent {
         self.end - self.start
     }
 
+    pub fn addresses(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.start.max(other.start) < self.end.min(other.end)
     }
@@ -122,11 +138,6 @@ pub struct KernelInfo {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DeviceKind {
-    Cpu,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AffinityDomain {
     Numa,
     /// The data cache of this level, from 1 to 4.
@@ -136,7 +147,8 @@ pub enum AffinityDomain {
 /// The facts about a device that depend on its hardware or its code generator.
 #[derive(Clone, Debug)]
 pub struct DeviceInfo {
-    pub kind: DeviceKind,
+    /// Present for a GPU.
+    pub card: Option<Card>,
     pub name: String,
     /// The PCI id of the processor's maker.
     pub vendor_id: u32,
@@ -147,11 +159,10 @@ pub struct DeviceInfo {
     /// The size of the last level of cache.
     pub cache_bytes: u64,
     pub cache_line_bytes: u32,
-    /// The limit for a whole group and for each of its dimensions.
+    /// The limits for a whole group and for each of its dimensions.
     pub max_group_size: u64,
+    pub max_group_sides: [u64; 3],
     pub local_memory: u64,
     /// The sizes that a kernel may require, smallest first.
     pub sub_group_sizes: Vec<u32>,
-    /// Whether `enqueue_kernel` works.
-    pub device_enqueue: bool,
 }

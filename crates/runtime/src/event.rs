@@ -4,6 +4,9 @@
 //! the executor's, or one that is blocked on it. Every event ends, in success or failure, and failure reaches its
 //! dependants. An event is owned by those it waits for and then by the executor, and refers back only weakly, so an
 //! abandoned user event is dropped, and fails its dependants.
+//!
+//! On an accelerator, running a command only puts it in flight in a [`Lane`]. That is enough for its dependants in the
+//! same lane; the others wait until it has landed.
 
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, Ordering};
@@ -14,6 +17,7 @@ use smallvec::SmallVec;
 
 use crate::error::catch_panic;
 use crate::handle::{Identity, object};
+use crate::lane::{Flight, Lane, Site, device_error};
 use crate::process::{generation, lock, nanoseconds};
 use crate::{Command, Context, Level, Queue, Result, ensure, error, executor};
 
@@ -38,6 +42,11 @@ pub struct Event {
     claimed: AtomicU64,
     /// The latest generation that has made sure that it will end.
     tended: AtomicU64,
+    pub(crate) lane: Option<Arc<Lane>>,
+    /// Its ticket in the lane, or 0 before it is in flight. Changed only under the lock of `state`.
+    ticket: AtomicU64,
+    /// The application knows it.
+    is_known: bool,
     state: Mutex<State>,
     settled: Condvar,
 }
@@ -46,6 +55,14 @@ object!(Event, "event", CL_INVALID_EVENT, |event| Some(event.owner()));
 pub enum Source {
     Queue(Arc<Queue>),
     User(Arc<Context>),
+}
+
+/// Who is yet to be told that an event has ended.
+pub(crate) struct Ending {
+    status: i32,
+    callbacks: Vec<Callback>,
+    dependants: Events,
+    has_sleepers: bool,
 }
 
 #[derive(Default)]
@@ -58,8 +75,8 @@ struct State {
 }
 
 impl Event {
-    fn new(source: Source, command_type: u32, status: i32, command: Option<Box<dyn Command>>) -> Arc<Self> {
-        let event = Self {
+    fn new(source: Source, command_type: u32, status: i32, command: Option<Box<dyn Command>>) -> Self {
+        Self {
             identity: Identity::default(),
             source,
             command_type,
@@ -70,13 +87,15 @@ impl Event {
             claimed: 0.into(),
             tended: generation().into(),
             state: Mutex::new(State { command, ..State::default() }),
+            lane: None,
+            ticket: 0.into(),
+            is_known: true,
             settled: Condvar::new(),
-        };
-        Arc::new(event)
+        }
     }
 
     pub fn user(context: Arc<Context>) -> Arc<Self> {
-        Self::new(Source::User(context), CL_COMMAND_USER, CL_SUBMITTED, None)
+        Arc::new(Self::new(Source::User(context), CL_COMMAND_USER, CL_SUBMITTED, None))
     }
 
     /// The event of a command that ran at `start` without waiting, and has just ended.
@@ -84,14 +103,21 @@ impl Event {
         let event = Self::new(Source::Queue(queue.clone()), command_type, CL_COMPLETE, None);
         event.times.iter().for_each(|time| time.store(start, Ordering::Relaxed));
         event.stamp(CL_COMPLETE);
-        event
+        Arc::new(event)
     }
 
     /// An event that cannot become ready before [`Self::unblock`] is called on it.
-    pub(crate) fn pending(queue: &Arc<Queue>, command_type: u32, command: Box<dyn Command>) -> Arc<Self> {
-        let event = Self::new(Source::Queue(queue.clone()), command_type, CL_QUEUED, Some(command));
+    pub(crate) fn pending(
+        queue: &Arc<Queue>,
+        command_type: u32,
+        command: Box<dyn Command>,
+        lane: Option<Arc<Lane>>,
+        is_known: bool,
+    ) -> Arc<Self> {
+        let mut event = Self::new(Source::Queue(queue.clone()), command_type, CL_QUEUED, Some(command));
+        (event.lane, event.is_known) = (lane, is_known);
         event.stamp(CL_QUEUED);
-        event
+        Arc::new(event)
     }
 
     pub fn owner(&self) -> &Arc<Context> {
@@ -110,6 +136,28 @@ impl Event {
 
     pub fn status(&self) -> i32 {
         self.status.load(Ordering::Acquire)
+    }
+
+    /// The status for the application, which may ask again and again in place of waiting.
+    pub fn latest_status(self: &Arc<Self>) -> i32 {
+        self.tend_after_fork();
+        self.flight().iter().for_each(|(lane, _)| lane.poll());
+        self.status()
+    }
+
+    /// The lane and the ticket, while its command is in flight.
+    fn flight(&self) -> Option<(&Arc<Lane>, u64)> {
+        let ticket = self.ticket.load(Ordering::Acquire);
+        self.lane.as_ref().filter(|_| ticket > 0 && !self.has_ended()).map(|lane| (lane, ticket))
+    }
+
+    /// Sees that the event ends as soon as it can, since someone is to be told.
+    fn hurry(&self) {
+        self.flight().iter().for_each(|(lane, ticket)| lane.hurry(*ticket));
+    }
+
+    fn shares_lane(&self, other: &Self) -> bool {
+        self.lane.as_ref().zip(other.lane.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
     }
 
     pub fn has_ended(&self) -> bool {
@@ -139,7 +187,10 @@ impl Event {
     pub fn on_status(&self, status: i32, callback: impl FnOnce(i32) + Send + 'static) {
         let mut state = lock(&self.state);
         match self.status() {
-            now if now > status => state.callbacks.push((status, Box::new(callback))),
+            now if now > status => {
+                state.callbacks.push((status, Box::new(callback)));
+                self.hurry();
+            }
             now => {
                 drop(state);
                 callback(if now < 0 { now } else { status });
@@ -158,7 +209,10 @@ impl Event {
 
     pub(crate) fn depend_on(self: &Arc<Self>, earlier: &Arc<Self>) {
         let mut state = lock(&earlier.state);
-        if !earlier.has_ended() {
+        if earlier.flight().is_some() && self.shares_lane(earlier) {
+            // The stream keeps them in order.
+        } else if !earlier.has_ended() {
+            earlier.hurry();
             self.blockers.fetch_add(1, Ordering::Relaxed);
             state.dependants.push(self.clone());
             drop(state);
@@ -185,7 +239,7 @@ impl Event {
 
     /// Sees that an event from before a `fork` ends in the child, which has none of the parent's threads. Of it and the
     /// commands that it waits for, those that were ready are submitted again, and those that were running fail.
-    pub fn tend_after_fork(self: &Arc<Self>) {
+    pub(crate) fn tend_after_fork(self: &Arc<Self>) {
         let now = generation();
         if self.tended.load(Ordering::Relaxed) == now {
             return;
@@ -207,7 +261,7 @@ impl Event {
 
     /// Runs a ready event's command unless another thread has claimed it, and returns the events that this makes ready.
     #[must_use]
-    pub(crate) fn try_run(&self) -> Option<Events> {
+    pub(crate) fn try_run(self: &Arc<Self>) -> Option<Events> {
         let queue = self.queue().filter(|_| self.claim())?;
         let command = lock(&self.state).command.take()?;
         let mut status = DEPENDENCY_FAILED;
@@ -216,6 +270,9 @@ impl Event {
             if queue.profiles() {
                 // Any failure here comes again when the command runs.
                 let _ = catch_panic(|| command.prepare(queue));
+            }
+            if let Some(lane) = &self.lane {
+                return Some(self.issue(queue, lane, command));
             }
             self.stamp(CL_RUNNING);
             let callbacks = self.advance(&mut lock(&self.state), CL_RUNNING);
@@ -229,6 +286,54 @@ impl Event {
         Some(self.end(status))
     }
 
+    /// Puts the command in flight, and returns the events that this makes ready.
+    fn issue(self: &Arc<Self>, queue: &Queue, lane: &Arc<Lane>, command: Box<dyn Command>) -> Events {
+        let callbacks = self.advance(&mut lock(&self.state), CL_SUBMITTED);
+        notify(callbacks, CL_SUBMITTED);
+        let (stream, pins) = (&*lane.stream, Default::default());
+        let start = catch_panic(|| {
+            let start =
+                (self.is_known && queue.profiles()).then(|| stream.mark(true)).transpose().map_err(device_error)?;
+            command.issue(&Site { queue, stream, pins: &pins }).map(|()| start)
+        });
+        drop(pins);
+        let start = match start {
+            Ok(start) => start,
+            Err(error) => {
+                // The stream may have some of the command's work, which needs its memory.
+                let _ = stream.wait();
+                lane.land(u64::MAX);
+                drop(command);
+                return self.end(queue.note_failure(error));
+            }
+        };
+        let is_marked = start.is_some() || self.is_known && !stream.is_idle();
+        let ticket = lane.push(Flight { event: self.clone(), command, start, end: None }, is_marked);
+        let mut state = lock(&self.state);
+        self.ticket.store(ticket, Ordering::Release);
+        let followers = state.dependants.drain_filter(|dependant| self.shares_lane(dependant));
+        let ready = followers.filter(|follower| follower.unblock()).collect();
+        let is_awaited = state.has_sleepers || !state.dependants.is_empty() || !state.callbacks.is_empty();
+        drop(state);
+        if stream.is_idle() {
+            lane.land(ticket);
+        } else if is_awaited {
+            self.hurry();
+        }
+        ready
+    }
+
+    /// The first half of the end of a command that was in flight from one of the device's `times` to the other.
+    pub(crate) fn settle_flight(&self, status: i32, times: Option<[u64; 2]>) -> Ending {
+        if let Some([start, end]) = times {
+            // The two clocks agree only within microseconds.
+            let running = start.max(self.times[CL_SUBMITTED as usize].load(Ordering::Relaxed));
+            self.times[CL_RUNNING as usize].store(running, Ordering::Relaxed);
+            self.times[CL_COMPLETE as usize].store(end.max(running + 1), Ordering::Relaxed);
+        }
+        self.settle(status)
+    }
+
     /// Sets the status, and takes the callbacks that are due.
     fn advance(&self, state: &mut State, status: i32) -> Vec<Callback> {
         self.status.store(status, Ordering::Release);
@@ -237,11 +342,20 @@ impl Event {
 
     #[must_use]
     fn end(&self, status: i32) -> Events {
+        self.announce(self.settle(status))
+    }
+
+    /// Sets the last status, and runs none of the application's code.
+    fn settle(&self, status: i32) -> Ending {
         let mut state = lock(&self.state);
         let callbacks = self.advance(&mut state, status);
-        let (mut ready, has_sleepers) = (mem::take(&mut state.dependants), state.has_sleepers);
         state.waits_for.clear();
-        drop(state);
+        Ending { status, callbacks, dependants: mem::take(&mut state.dependants), has_sleepers: state.has_sleepers }
+    }
+
+    /// Tells of the end, and returns the events that it makes ready.
+    #[must_use]
+    pub(crate) fn announce(&self, Ending { status, callbacks, dependants: mut ready, has_sleepers }: Ending) -> Events {
         ready.retain(|dependant| {
             if status < 0 {
                 dependant.doomed.store(true, Ordering::Relaxed);
@@ -266,9 +380,14 @@ impl Event {
             self.help();
         }
         let polls = self.queue().is_none_or(|queue| queue.settings.throttle != Level::Low);
-        if !(polls && executor::linger(nanoseconds(), || self.has_ended())) {
+        if polls {
+            executor::linger(nanoseconds(), || self.has_ended() || self.flight().is_some());
+        }
+        self.flight().iter().for_each(|(lane, ticket)| lane.land(*ticket));
+        if !self.has_ended() {
             let mut state = lock(&self.state);
             state.has_sleepers = true;
+            self.hurry();
             drop(self.settled.wait_while(state, |_| !self.has_ended()).unwrap_or_else(PoisonError::into_inner));
         }
         self.status()
@@ -280,6 +399,10 @@ impl Event {
         let mut path: SmallVec<[Arc<Self>; 8]> = SmallVec::from_iter([self.clone()]);
         while let Some(event) = path.pop() {
             if event.has_ended() {
+                continue;
+            }
+            if let Some((lane, ticket)) = event.flight() {
+                lane.land(ticket);
                 continue;
             }
             if event.blockers.load(Ordering::Acquire) > 0 {
@@ -297,7 +420,9 @@ impl Event {
         loop {
             // Dropping an event can run the application's callbacks, so the lock is not held meanwhile.
             let candidate = lock(&self.state).waits_for.pop()?;
-            if let Some(earlier) = candidate.upgrade().filter(|earlier| !earlier.has_ended()) {
+            if let Some(earlier) = candidate.upgrade().filter(|earlier| !earlier.has_ended())
+                && !(earlier.flight().is_some() && self.shares_lane(&earlier))
+            {
                 lock(&self.state).waits_for.push(candidate);
                 return Some(earlier);
             }

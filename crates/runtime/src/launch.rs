@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use smallvec::SmallVec;
+use weft_ir::image::Descriptor;
 use weft_ir::launch::NdRange;
+use weft_ir::{Access, ParamKind, Space};
 
+use crate::accelerator::DeviceMemory;
 use crate::device::{Arg, DeviceKernel, Extent, Launch};
 use crate::kernel::ArgValue;
-use crate::memory::MemoryKind;
+use crate::lane::device_error;
+use crate::memory::{MemoryKind, Place, Use};
 use crate::program::Executable;
-use crate::{Command, Kernel, Memory, Queue, Result, ensure, error, fail};
+use crate::{Command, Kernel, Memory, Queue, Result, Site, ensure, error, fail};
 
 /// An index space as the application gave it. Dimensions past `dims` have size 1 and offset 0.
 #[derive(Clone, Copy)]
@@ -32,7 +36,7 @@ impl RangeRequest {
     }
 
     /// Checks the request, and settles the group size.
-    fn resolve(&self, kernel: &weft_ir::Kernel, code: &dyn DeviceKernel, device_limit: u64) -> Result<NdRange> {
+    fn resolve(&self, kernel: &weft_ir::Kernel, code: &dyn DeviceKernel, side_limits: [u64; 3]) -> Result<NdRange> {
         let Self { dims, offset, global, local } = *self;
         let (name, invalid) = (&kernel.name, CL_INVALID_WORK_GROUP_SIZE);
         let show = |sizes: [u64; 3]| sizes[..dims as usize].to_vec();
@@ -56,10 +60,16 @@ impl RangeRequest {
             let matches = size.div_ceil(width) == count.into();
             ensure!(matches, invalid, "`{name}` requires {count} sub-groups of {width} work-items, not {size} items");
         }
-        let too_large = if local.iter().any(|&side| side > device_limit) { CL_INVALID_WORK_ITEM_SIZE } else { invalid };
+        let fits = (0..3).all(|dim| local[dim] <= side_limits[dim]);
+        ensure!(
+            fits,
+            CL_INVALID_WORK_ITEM_SIZE,
+            "the local size {:?} is more than the {side_limits:?} allowed",
+            show(local)
+        );
         ensure!(
             size <= limit,
-            too_large,
+            invalid,
             "the local size {:?} is more than the {limit} that `{name}` allows",
             show(local)
         );
@@ -81,8 +91,8 @@ pub struct KernelLaunch {
     index: usize,
     pub range: NdRange,
     args: SmallVec<[Arg; 12]>,
-    /// What `args` points into.
-    memory: SmallVec<[Arc<Memory>; 8]>,
+    /// What `args` points into, and the memory objects' places among them.
+    memory: SmallVec<[(Arc<Memory>, usize); 8]>,
     bytes: SmallVec<[Arc<[u8]>; 2]>,
 }
 
@@ -91,7 +101,7 @@ impl KernelLaunch {
     pub(crate) fn unbound(queue: &Queue, kernel: &Kernel, request: &RangeRequest) -> Result<Self> {
         queue.context.ensure_owns(kernel)?;
         let (executable, index) = kernel.executable(queue.device_index)?;
-        let limit = queue.backend().info().max_group_size;
+        let limit = queue.backend().info().max_group_sides;
         let range = request.resolve(&executable.module.kernels[index], executable.kernel(index)?, limit)?;
         let (args, memory, bytes) = Default::default();
         Ok(Self { executable: executable.clone(), index, range, args, memory, bytes })
@@ -111,6 +121,19 @@ impl KernelLaunch {
             CL_OUT_OF_RESOURCES,
             "`{name}` needs {needed} bytes of local memory, but there are {limit}"
         );
+        if let Some(card) = &queue.backend().info().card {
+            let roots = || launch.memory.iter().map(|(memory, _)| memory.root());
+            let is_first =
+                |&(at, root): &(usize, &Arc<Memory>)| !roots().take(at).any(|other| Arc::ptr_eq(other, root));
+            let (needed, limit) =
+                (roots().enumerate().filter(is_first).map(|(_, root)| root.size as u64).sum::<u64>(), card.memory);
+            let code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+            ensure!(
+                needed <= limit,
+                code,
+                "the memory objects of `{name}` have {needed} bytes, but the GPU has {limit}"
+            );
+        }
         Ok(launch)
     }
 
@@ -132,7 +155,7 @@ impl KernelLaunch {
                 } else {
                     object.start
                 };
-                self.memory.push(memory);
+                self.memory.push((memory, self.args.len()));
                 Arg { word, object }
             }
         });
@@ -144,31 +167,79 @@ impl KernelLaunch {
     }
 
     fn launch(&self, default_queue: u64) -> Launch<'_> {
-        Launch { range: self.range, args: &self.args, default_queue }
+        Launch { range: self.range, args: &self.args, default_queue, stream: None }
+    }
+
+    fn is_at(&self, place: Place) -> bool {
+        self.memory.iter().all(|(memory, _)| memory.is_at(place, memory.extent().addresses()))
+    }
+
+    /// Brings a memory object to `place`, as [`Memory::acquire`] does.
+    fn acquire(
+        &self,
+        (memory, index): &(Arc<Memory>, usize),
+        place: Place,
+    ) -> Result<(usize, Option<Arc<dyn DeviceMemory>>)> {
+        // A kernel may cast `const` away.
+        let kind = self.executable.module.kernels[self.index].params[*index].kind;
+        let only_reads = matches!(kind, ParamKind::Pointer(Space::Constant) | ParamKind::Image(_, Access::ReadOnly));
+        memory.acquire(place, memory.extent().addresses(), if only_reads { Use::Read } else { Use::Modify })
+    }
+
+    fn acquire_all(&self, queue: &Queue) -> Result {
+        let is_needed = !queue.context.accelerators.is_empty();
+        self.memory.iter().filter(|_| is_needed).try_for_each(|bound| self.acquire(bound, queue.place()).map(drop))
+    }
+
+    fn start(&self, launch: &Launch) -> Result {
+        // SAFETY: `self` keeps alive the memory objects and values; the application vouches for its own pointers.
+        let result = unsafe { self.executable.kernel(self.index)?.run(launch) };
+        result.map_err(|failure| {
+            device_error(format!("`{}`: {failure}", self.executable.module.kernels[self.index].name))
+        })
     }
 }
 
 impl Command for KernelLaunch {
-    fn is_short(&self, _: &Queue) -> bool {
-        self.is_empty() || self.executable.kernel(self.index).is_ok_and(|kernel| kernel.is_short(&self.launch(0)))
+    fn is_short(&self, queue: &Queue) -> bool {
+        let is_quick = || self.executable.kernel(self.index).is_ok_and(|kernel| kernel.is_short(&self.launch(0)));
+        self.is_empty() || (queue.context.accelerators.is_empty() || self.is_at(queue.place())) && is_quick()
     }
 
-    fn prepare(&self, _: &Queue) -> Result {
-        if !self.is_empty() {
-            self.executable.kernel(self.index)?.prepare(&self.launch(0));
+    fn prepare(&self, queue: &Queue) -> Result {
+        if self.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        self.executable.kernel(self.index)?.prepare(&self.launch(0));
+        self.acquire_all(queue)
     }
 
     fn run(&self, queue: &Queue) -> Result {
         if self.is_empty() {
             return Ok(());
         }
-        let launch = self.launch(queue.context.default_queue_handle(queue.device_index) as u64);
-        // SAFETY: `self` keeps alive the memory objects and values; the application vouches for its own pointers.
-        let result = unsafe { self.executable.kernel(self.index)?.run(&launch) };
-        result.map_err(|failure| {
-            error!(CL_OUT_OF_RESOURCES, "`{}`: {failure}", self.executable.module.kernels[self.index].name)
-        })
+        self.acquire_all(queue)?;
+        self.start(&self.launch(queue.context.default_queue_handle(queue.device_index) as u64))
+    }
+
+    fn can_issue(&self, queue: &Queue) -> bool {
+        self.is_short(queue)
+    }
+
+    fn issue(&self, site: &Site) -> Result {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let (mut args, mut images) = (self.args.clone(), Vec::new());
+        for bound @ (memory, index) in &self.memory {
+            let (address, pin) = self.acquire(bound, site.queue.place())?;
+            site.pins.borrow_mut().extend(pin);
+            args[*index].word = address as u64;
+            if let MemoryKind::Image(image) = &memory.kind {
+                images.push((*index, Descriptor { pixels: address as u64, levels: 1, ..image.levels[0] }));
+            }
+        }
+        images.iter().for_each(|(index, descriptor)| args[*index].word = std::ptr::from_ref(descriptor) as u64);
+        self.start(&Launch { args: &args, stream: Some(site.stream), ..self.launch(0) })
     }
 }

@@ -3,6 +3,7 @@
 //! Objects are shared through `Arc`: a queue keeps its context alive, and a command its memory. Each failure is made
 //! once, as an [`Error`] with the specified code and a sentence.
 
+pub mod accelerator;
 mod build_id;
 pub mod cache;
 pub mod capabilities;
@@ -16,6 +17,7 @@ mod executor;
 pub mod float_mode;
 pub mod handle;
 pub mod kernel;
+mod lane;
 pub mod launch;
 pub mod memory;
 pub mod platform;
@@ -30,6 +32,7 @@ pub use context::Context;
 pub use error::{Error, Result};
 pub use event::{Event, Events};
 pub use kernel::Kernel;
+pub use lane::Site;
 pub use memory::Memory;
 pub use platform::{LogicalDevice, Platform};
 pub use program::Program;

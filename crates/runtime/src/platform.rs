@@ -7,24 +7,40 @@ use weft_preprocess::Extensions;
 
 use crate::device::{AffinityDomain, Device, DeviceInfo};
 use crate::handle::{Identity, object};
+use crate::memory::Residents;
 use crate::{Result, capabilities, ensure, error};
+
+/// A word has a bit for each of them, and one for the host.
+const MOST_ACCELERATORS: usize = 63;
+
+type FindCpu = fn() -> Arc<dyn Device>;
+/// Finds the GPUs, given the processor.
+type FindGpus = fn(&Arc<dyn Device>) -> Vec<Arc<dyn Device>>;
 
 pub struct Platform {
     identity: Identity,
-    discover: fn() -> Vec<Arc<dyn Device>>,
-    devices: OnceLock<Vec<Arc<LogicalDevice>>>,
+    cpu: (FindCpu, OnceLock<Arc<LogicalDevice>>),
+    gpus: (FindGpus, OnceLock<Vec<Arc<LogicalDevice>>>),
 }
 object!(Platform, "platform", CL_INVALID_PLATFORM, |_| None);
 
 impl Platform {
-    /// Loaders open every platform in every process, so `discover` is called only once devices are asked for.
-    pub fn new(discover: fn() -> Vec<Arc<dyn Device>>) -> Arc<Self> {
-        Arc::new(Self { identity: Identity::default(), discover, devices: OnceLock::new() })
+    /// Loaders open every platform in every process, so each function is called only once its devices are asked for.
+    pub fn new(find_cpu: FindCpu, find_gpus: FindGpus) -> Arc<Self> {
+        Arc::new(Self {
+            identity: Identity::default(),
+            cpu: (find_cpu, OnceLock::new()),
+            gpus: (find_gpus, OnceLock::new()),
+        })
     }
 
-    /// The first is the default.
-    pub fn devices(&self) -> &[Arc<LogicalDevice>] {
-        self.devices.get_or_init(|| (self.discover)().into_iter().map(|root| LogicalDevice::new(root, None)).collect())
+    pub fn cpu(&self) -> &Arc<LogicalDevice> {
+        self.cpu.1.get_or_init(|| LogicalDevice::new(self.cpu.0(), None))
+    }
+
+    pub fn gpus(&self) -> &[Arc<LogicalDevice>] {
+        let find = || self.gpus.0(&self.cpu().backend).into_iter().take(MOST_ACCELERATORS);
+        self.gpus.1.get_or_init(|| find().map(|gpu| LogicalDevice::new(gpu, None)).collect())
     }
 }
 
@@ -33,6 +49,7 @@ pub struct LogicalDevice {
     identity: Identity,
     pub backend: Arc<dyn Device>,
     pub extensions: Extensions,
+    pub(crate) residents: Residents,
     /// The device that this one is a part of, and how that was divided.
     pub origin: Option<(Arc<LogicalDevice>, Partition)>,
 }
@@ -59,9 +76,18 @@ impl LogicalDevice {
         Arc::new(Self {
             identity: Identity::default(),
             extensions: capabilities::extensions(backend.info()),
+            residents: Residents::default(),
             backend,
             origin,
         })
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.info().card.is_some()
+    }
+
+    pub fn is_divisible(&self) -> bool {
+        !self.is_gpu() && self.info().compute_units > 1
     }
 
     pub fn info(&self) -> &DeviceInfo {
@@ -84,7 +110,7 @@ impl LogicalDevice {
 
     pub fn partition(self: &Arc<Self>, partition: Partition) -> Result<Vec<Arc<Self>>> {
         let units = self.info().compute_units as usize;
-        ensure!(units > 1, CL_INVALID_VALUE, "a device with one compute unit cannot be divided");
+        ensure!(self.is_divisible(), CL_INVALID_VALUE, "a GPU, or a device with one compute unit, cannot be divided");
         let all: Vec<u32> = (0..units as u32).collect();
         let parts = match partition {
             Partition::Equally(each) => {

@@ -1,12 +1,15 @@
 //! Command queues, which add the edges that their order implies to the graph of events.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use opencl_sys::*;
 
-use crate::context::report;
+use crate::context::{position, report};
 use crate::device::Device;
 use crate::handle::{Identity, object};
+use crate::lane::{Lane, device_error};
+use crate::memory::Place;
 use crate::process::{lock, nanoseconds};
 use crate::{Command, Context, Error, Event, Events, LogicalDevice, Result, ensure, executor};
 
@@ -17,6 +20,9 @@ pub struct Queue {
     pub device_index: usize,
     pub settings: QueueSettings,
     order: Mutex<Order>,
+    /// An accelerator's streams, made at first need, and how many independent commands they have been given.
+    lanes: Box<[OnceLock<Result<Arc<Lane>>>]>,
+    turn: AtomicUsize,
     /// Why a command failed after its enqueue had returned. It may have had no event, so the next wait tells of it.
     failure: Mutex<Option<Error>>,
 }
@@ -95,8 +101,37 @@ pub struct Submission<'a> {
 
 impl Queue {
     pub fn new(context: Arc<Context>, device_index: usize, settings: QueueSettings) -> Arc<Self> {
-        let (order, failure) = Default::default();
-        Arc::new(Self { identity: Identity::default(), context, device_index, settings, order, failure })
+        /// So many independent commands of an out-of-order queue overlap.
+        const LANES: usize = 4;
+        let (order, turn, failure) = Default::default();
+        let count = if settings.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 { 1 } else { LANES };
+        let lanes =
+            (0..if context.devices[device_index].is_gpu() { count } else { 0 }).map(|_| OnceLock::new()).collect();
+        Arc::new(Self { identity: Identity::default(), context, device_index, settings, order, lanes, turn, failure })
+    }
+
+    /// Where its device keeps memory objects.
+    pub(crate) fn place(&self) -> Place {
+        position(&self.context.accelerators, self.device()).map_or(Place::HOST, |index| Place(index + 1))
+    }
+
+    /// On an accelerator, the lane for a command. It follows one that it waits for, so that it can be issued at once.
+    fn lane_for(&self, wait_list: &[Arc<Event>]) -> Result<Option<Arc<Lane>>> {
+        let lane = match &*self.lanes {
+            [] => return Ok(None),
+            [only] => only,
+            all => {
+                let is_own = |event: &&Arc<Event>| {
+                    !event.has_ended() && event.queue().is_some_and(|it| std::ptr::eq(&**it, self))
+                };
+                if let Some(earlier) = wait_list.iter().find(is_own) {
+                    return Ok(earlier.lane.clone());
+                }
+                &all[self.turn.fetch_add(1, Ordering::Relaxed) % all.len()]
+            }
+        };
+        let accelerator = self.backend().accelerator().expect("only an accelerator has lanes");
+        lane.get_or_init(|| accelerator.new_stream().map(Lane::new).map_err(device_error)).clone().map(Some)
     }
 
     pub fn device(&self) -> &Arc<LogicalDevice> {
@@ -127,11 +162,15 @@ impl Queue {
     /// Returns the command's event if one is wanted.
     ///
     /// A short command that has nothing to wait for runs here and now, with no allocation unless an event is wanted.
+    /// Likewise an accelerator is given a command here if it has all those that it waits for.
     pub fn enqueue(self: &Arc<Self>, command: impl Command, submission: Submission) -> Result<Option<Arc<Event>>> {
         let Submission { command_type, wait_list, blocking, wants_event } = submission;
         self.ensure_on_host()?;
         let follows_all = wait_list.is_empty() && matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
-        let unhindered = wait_list.iter().all(|event| event.status() == CL_COMPLETE) && command.is_short(self);
+        let lane = self.lane_for(wait_list)?;
+        let is_issuable = lane.is_some() && !blocking && command.can_issue(self);
+        let unhindered =
+            lane.is_none() && wait_list.iter().all(|event| event.status() == CL_COMPLETE) && command.is_short(self);
         let mut order = lock(&self.order);
         let earlier = order.pending(follows_all);
         if unhindered && earlier.is_empty() {
@@ -144,7 +183,7 @@ impl Queue {
             }
             return Ok(wants_event.then(|| Event::completed(self, command_type, start)));
         }
-        let event = Event::pending(self, command_type, Box::new(command));
+        let event = Event::pending(self, command_type, Box::new(command), lane, wants_event);
         earlier.iter().chain(wait_list).for_each(|earlier| event.depend_on(earlier));
         order.add(&event, self.is_in_order() || command_type == CL_COMMAND_BARRIER, follows_all);
         drop(order);
@@ -154,6 +193,11 @@ impl Queue {
             let status = event.wait();
             self.take_failure()?;
             ensure!(status == CL_COMPLETE, status, "the command did not run, since an event that it waited for failed");
+        } else if is_ready && is_issuable {
+            event.try_run().into_iter().flatten().for_each(executor::submit);
+            if event.status() < 0 {
+                self.take_failure()?;
+            }
         } else if is_ready {
             executor::submit(event.clone());
         }
@@ -166,6 +210,8 @@ impl Queue {
         for event in pending {
             event.wait();
         }
+        // A command that failed has ended before those in flight ahead of it.
+        self.lanes.iter().filter_map(|lane| lane.get()?.as_ref().ok()).for_each(|lane| lane.land(u64::MAX));
         self.take_failure()
     }
 

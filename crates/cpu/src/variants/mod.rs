@@ -16,7 +16,7 @@ use weft_simd::Plan;
 
 use crate::compile::{Binary, Recipe};
 use crate::execute::Timing;
-use crate::facts;
+use weft_jit::facts;
 
 use crate::settings::SETTINGS;
 use race::Race;
@@ -246,7 +246,7 @@ impl Variants {
                 return News::None;
             };
             let [holder, rival] = [&variant.binary, &race.challenger].map(|binary| binary.compiled.recipe);
-            SETTINGS.dump("times", || format!("; {rival:?} takes {ratio:.2} times as long as {holder:?}"));
+            weft_jit::dump("times", || format!("; {rival:?} takes {ratio:.2} times as long as {holder:?}"));
             if Race::is_won(ratio) {
                 variant.binary = race.challenger.clone();
             } else if ratio > CLEAR_LOSS && width(rival.plan) > width(holder.plan) {

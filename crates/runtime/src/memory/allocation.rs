@@ -2,14 +2,15 @@
 
 use std::alloc::{self, Layout};
 use std::ptr;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 
-use crate::capabilities::{ALIGNMENT, global_memory};
+use crate::accelerator::DeviceMemory;
+use crate::capabilities::{ALIGNMENT, host_memory};
 use crate::process::lock;
-use crate::{Result, error};
+use crate::{LogicalDevice, Result, error};
 
 /// Real kernels reach a little past either end of a buffer, since GPUs forgive it.
 const PADDING: usize = 256;
@@ -37,11 +38,14 @@ pub struct Allocation {
     pub address: usize,
     pub size: usize,
     block: Option<Block>,
+    /// It counts in [`COMMITTED`].
+    is_committed: AtomicBool,
 }
 
 enum Block {
     Heap(usize, Layout),
     Pages(Pages, Arc<Allocator>),
+    Shared { _memory: Arc<dyn DeviceMemory> },
 }
 
 /// A mapping that asks for huge pages.
@@ -50,16 +54,39 @@ struct Pages {
     length: usize,
 }
 
+impl Allocation {
+    /// Memory that an accelerator shares with the host.
+    pub(crate) fn shared(device: &LogicalDevice, size: usize, align: usize) -> Result<Self> {
+        let align = align.max(ALIGNMENT);
+        let memory = super::residence::allocate(device, size + align, true)?;
+        let (address, block) = (memory.address().next_multiple_of(align), Some(Block::Shared { _memory: memory }));
+        Ok(Self { address, size, block, is_committed: false.into() })
+    }
+
+    /// Makes sure that the host has room for all its pages. Calls do not overlap.
+    pub(super) fn commit(&self) -> Result {
+        if !self.is_committed.load(Ordering::Relaxed) {
+            let (code, size, limit) = (CL_MEM_OBJECT_ALLOCATION_FAILURE, self.size, host_memory());
+            let commit = |used: usize| used.checked_add(size).filter(|&total| total <= limit);
+            COMMITTED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, commit).map_err(|used| {
+                error!(code, "{size} bytes were asked for, but {used} of the host's {limit} are in use")
+            })?;
+            self.is_committed.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+}
+
 impl Allocator {
     /// `size` bytes with any content, aligned to `align` and to [`ALIGNMENT`].
-    pub fn allocate(self: &Arc<Self>, size: usize, align: usize) -> Result<Allocation> {
-        let (code, limit) = (CL_MEM_OBJECT_ALLOCATION_FAILURE, global_memory());
-        let commit = |used: usize| used.checked_add(size).filter(|&total| total <= limit);
-        COMMITTED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, commit).map_err(|used| {
-            error!(code, "{size} bytes were asked for, but {used} of the device's {limit} are in use")
-        })?;
-        // From here on, dropping it takes back the commitment.
-        let mut allocation = Allocation { address: 0, size, block: None };
+    ///
+    /// Unless `at_once`, they must be committed before they are touched. An accelerator's objects may never be.
+    pub fn allocate(self: &Arc<Self>, size: usize, align: usize, at_once: bool) -> Result<Allocation> {
+        let code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        let mut allocation = Allocation { address: 0, size, block: None, is_committed: false.into() };
+        if at_once {
+            allocation.commit()?;
+        }
         let align = align.max(ALIGNMENT);
         let block = if size < HUGE_PAGE { from_heap(size, align) } else { self.in_pages(size, align) };
         let (address, block) = block.ok_or_else(|| error!(code, "the system refused to allocate {size} bytes"))?;
@@ -84,7 +111,7 @@ impl Allocator {
         }
         let mut spare = lock(&self.spare);
         spare.push(pages);
-        while spare.iter().map(|pages| pages.length).sum::<usize>() > SPARE_BYTES.min(global_memory() / 16) {
+        while spare.iter().map(|pages| pages.length).sum::<usize>() > SPARE_BYTES.min(host_memory() / 16) {
             spare.remove(0);
         }
     }
@@ -100,7 +127,8 @@ fn from_heap(size: usize, align: usize) -> Option<(usize, Block)> {
 
 impl Pages {
     fn map(length: usize) -> Option<Self> {
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let (access, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
         // SAFETY: the mapping is new, and only its own ends are trimmed to align it.
         unsafe {
             let mapped = libc::mmap(ptr::null_mut(), length + HUGE_PAGE, access, flags, -1, 0);
@@ -126,12 +154,14 @@ impl Drop for Pages {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        COMMITTED.fetch_sub(self.size, Ordering::Relaxed);
+        if *self.is_committed.get_mut() {
+            COMMITTED.fetch_sub(self.size, Ordering::Relaxed);
+        }
         match self.block.take() {
             // SAFETY: `from_heap` allocated it with this layout.
             Some(Block::Heap(start, layout)) => unsafe { alloc::dealloc(start as _, layout) },
             Some(Block::Pages(pages, allocator)) => allocator.keep(pages),
-            None => {}
+            Some(Block::Shared { .. }) | None => {}
         }
     }
 }

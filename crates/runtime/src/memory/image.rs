@@ -207,7 +207,7 @@ impl MemoryRequest {
             let whole = image.pixels([0; 3], shape.ty.axes(shape.size), 0)?;
             // SAFETY: the caller vouches for it.
             let host = unsafe { View::host(host, whole.size(), host_pitches) };
-            image.initialise(whole, host);
+            image.initialise(whole, host)?;
         }
         Ok(image)
     }

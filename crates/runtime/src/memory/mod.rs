@@ -4,19 +4,24 @@ mod allocation;
 mod flags;
 pub mod format;
 mod image;
+mod residence;
 mod shared;
 mod transfer;
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 pub use allocation::{Allocation, Allocator};
 pub use flags::MemoryFlags;
 pub use image::{Image, ImageShape, ImageType, Pitches};
 use opencl_sys::*;
+use residence::Residence;
+pub(crate) use residence::Residents;
+pub use residence::{Migration, Place, Use};
 pub use shared::SharedMemory;
-pub use transfer::{Fill, Transfer, View};
+pub use transfer::{Fill, Transfer, View, copy_bytes};
 
-use crate::capabilities::{ALIGNMENT, PIPE_PACKET_BYTES, max_allocation};
+use crate::capabilities::{ALIGNMENT, PIPE_PACKET_BYTES};
 use crate::device::Extent;
 use crate::handle::{Destructors, Identity, object};
 use crate::process::lock;
@@ -33,11 +38,13 @@ pub struct Memory {
     /// As the application gave them.
     pub properties: Vec<u64>,
     pub size: usize,
-    /// Where the content is. Every device works in host memory, so there is one copy, and it is always valid.
+    /// Where the content is when the host has it.
     address: usize,
     backing: Backing,
-    /// The pointers that maps have returned and no unmap has taken back.
-    mappings: Mutex<Vec<usize>>,
+    /// Present if it owns memory that accelerators keep copies of.
+    residence: Option<Box<Residence>>,
+    /// The pointers that maps have returned and no unmap has taken back, each with the bytes that it may change.
+    mappings: Mutex<Vec<(usize, Range<usize>)>>,
     pub context: Arc<Context>,
 }
 object!(Memory, "memory object", CL_INVALID_MEM_OBJECT, |memory| Some(&memory.context));
@@ -49,9 +56,7 @@ pub enum MemoryKind {
 }
 
 enum Backing {
-    Own {
-        _allocation: Allocation,
-    },
+    Own(Allocation),
     /// The application's, which may have come from `clSVMAlloc`.
     Host(Option<Arc<Allocation>>),
     Parent(Arc<Memory>),
@@ -68,19 +73,38 @@ pub struct MemoryRequest {
 
 impl MemoryRequest {
     fn back(&self, size: usize, too_large: i32) -> Result<(usize, Backing)> {
-        let limit = max_allocation();
+        let limit = self.context.max_allocation();
         ensure!(size <= limit, too_large, "{size} bytes were asked for, but the limit for one object is {limit}");
         if let Some(host) = self.host.filter(|_| self.flags.any(CL_MEM_USE_HOST_PTR)) {
             return Ok((host, Backing::Host(self.context.shared_memory.find(host))));
         }
-        let allocation = self.context.allocator.allocate(size, ALIGNMENT)?;
-        Ok((allocation.address, Backing::Own { _allocation: allocation }))
+        let allocation = self.context.allocator.allocate(size, ALIGNMENT, self.context.accelerators.is_empty())?;
+        Ok((allocation.address, Backing::Own(allocation)))
     }
 
     fn finish(self, kind: MemoryKind, size: usize, (address, backing): (usize, Backing)) -> Arc<Memory> {
         let Self { context, flags, properties, .. } = self;
         let (destructors, identity, mappings) = Default::default();
-        Arc::new(Memory { destructors, identity, kind, flags, properties, size, address, backing, mappings, context })
+        let residence = match backing {
+            // Only the processor has pipes.
+            _ if context.accelerators.is_empty() || matches!(kind, MemoryKind::Pipe { .. }) => None,
+            Backing::Own(_) => Some(Residence::new(&context, 0)),
+            Backing::Host(None) => Some(Residence::new(&context, size)),
+            Backing::Host(Some(_)) | Backing::Parent(_) => None,
+        };
+        Arc::new(Memory {
+            destructors,
+            identity,
+            kind,
+            flags,
+            properties,
+            size,
+            address,
+            backing,
+            residence,
+            mappings,
+            context,
+        })
     }
 
     /// # Safety
@@ -95,7 +119,7 @@ impl MemoryRequest {
         let buffer = self.finish(MemoryKind::Buffer, size, backing);
         if let Some(host) = host {
             // SAFETY: the caller vouches for it.
-            buffer.initialise(buffer.range(0, size)?, unsafe { View::host(host, [size, 1, 1], Pitches::default()) });
+            buffer.initialise(buffer.range(0, size)?, unsafe { View::host(host, [size, 1, 1], Pitches::default()) })?;
         }
         Ok(buffer)
     }
@@ -131,10 +155,9 @@ impl MemoryRequest {
 
 impl Memory {
     /// Copies the application's data in, if the flags ask for that.
-    fn initialise(&self, whole: View, host: View) {
-        if self.flags.any(CL_MEM_COPY_HOST_PTR) {
-            Transfer::unchecked(whole, host).run_on(&*self.context.devices[0].backend);
-        }
+    fn initialise(&self, whole: View, host: View) -> Result {
+        let copies = self.flags.any(CL_MEM_COPY_HOST_PTR);
+        if copies { Transfer::unchecked(whole, host).run_in(&self.context) } else { Ok(()) }
     }
 
     pub fn extent(&self) -> Extent {
@@ -163,7 +186,7 @@ impl Memory {
     pub fn uses_shared_memory(&self) -> bool {
         match &self.backing {
             _ if !matches!(self.kind, MemoryKind::Buffer) => false,
-            Backing::Own { .. } => false,
+            Backing::Own(_) => false,
             Backing::Host(shared) => shared.is_some(),
             Backing::Parent(parent) => parent.uses_shared_memory(),
         }
@@ -230,16 +253,22 @@ impl Memory {
         Ok(View::of(self, address, region, pitches))
     }
 
-    pub fn add_mapping(&self, address: usize) {
-        lock(&self.mappings).push(address);
+    /// All its bytes, whatever it is.
+    pub fn whole(self: &Arc<Self>) -> View {
+        View::of(self, self.address, [self.size, 1, 1], Pitches::default())
     }
 
-    pub fn remove_mapping(&self, address: usize) -> Result {
+    pub fn add_mapping(&self, view: &View, writes: bool) {
+        lock(&self.mappings).push((view.address(), if writes { view.span() } else { 0..0 }));
+    }
+
+    /// Returns what the host may have written.
+    pub fn remove_mapping(self: &Arc<Self>, address: usize) -> Result<Option<View>> {
         let mut mappings = lock(&self.mappings);
-        let at = mappings.iter().rposition(|&mapped| mapped == address);
-        mappings
-            .remove(at.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is not a mapping of the memory object"))?);
-        Ok(())
+        let at = mappings.iter().rposition(|mapping| mapping.0 == address);
+        let at = at.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is not a mapping of the memory object"))?;
+        let written = Some(mappings.remove(at).1).filter(|written| !written.is_empty());
+        Ok(written.map(|written| View::of(self, written.start, [written.len(), 1, 1], Pitches::default())))
     }
 
     pub fn map_count(&self) -> usize {

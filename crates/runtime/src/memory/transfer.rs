@@ -7,18 +7,24 @@ use std::sync::Arc;
 use opencl_sys::*;
 use smallvec::SmallVec;
 
-use super::{Memory, Pitches};
+use super::residence::copy_now;
+use super::{Memory, Pitches, Place, Use};
+use crate::accelerator::{Area, DeviceMemory};
 use crate::device::Device;
-use crate::{Command, Queue, Result, ensure};
+use crate::lane::device_error;
+use crate::{Command, Context, Queue, Result, Site, ensure};
 
 /// Up to here, a transfer takes some tens of microseconds.
 const SHORT_BYTES: usize = 1 << 20;
+/// Up to here, an accelerator takes the host's bytes without waiting for its stream.
+const ISSUED_BYTES: usize = 64 << 10;
 /// What starting a row costs, in bytes copied.
 const ROW_COST: usize = 64;
 /// The share of a large transfer that a thread takes at a time. It is done before another could be woken.
 const PIECE_BYTES: usize = 256 << 10;
 
 /// A box of bytes that stays valid as long as the view lives.
+#[derive(Clone)]
 pub struct View {
     address: usize,
     /// Bytes in a row, rows in a slice, and slices.
@@ -64,6 +70,37 @@ impl View {
 
     fn end(&self) -> usize {
         self.row(self.rows() - 1).saturating_add(self.size[0])
+    }
+
+    /// The addresses from its first byte to its last.
+    pub(super) fn span(&self) -> Range<usize> {
+        self.address..self.end()
+    }
+
+    pub(super) fn is_at(&self, place: Place) -> bool {
+        self.memory.as_ref().is_none_or(|memory| memory.is_at(place, self.span()))
+    }
+
+    /// See [`Memory::acquire`].
+    pub(super) fn acquire(&self, place: Place, usage: Use) -> Result<(usize, Option<Arc<dyn DeviceMemory>>)> {
+        let Some(memory) = self.memory.as_ref().filter(|memory| memory.moves()) else {
+            return Ok((self.address, None));
+        };
+        // What lies between the rows stays.
+        let usage = if usage == Use::Replace && !self.is_contiguous() { Use::Modify } else { usage };
+        memory.acquire(place, self.span(), usage)
+    }
+
+    /// Whether accelerators work on it directly.
+    fn is_for_device(&self, context: &Context) -> bool {
+        self.memory.is_some() || context.shared_memory.find(self.address).is_some()
+    }
+
+    /// Where an accelerator finds it.
+    fn area(&self, site: &Site, usage: Use) -> Result<Area> {
+        let (address, pin) = self.acquire(site.queue.place(), usage)?;
+        site.pins.borrow_mut().extend(pin);
+        Ok(Area { address, pitches: self.pitches, on_device: self.is_for_device(&site.queue.context) })
     }
 
     fn is_contiguous(&self) -> bool {
@@ -157,10 +194,25 @@ impl Transfer {
         Self { to, from }
     }
 
-    pub(super) fn run_on(&self, device: &dyn Device) {
+    /// Writes the application's bytes to a new object. Where the only device is an accelerator, they go straight there.
+    pub(super) fn run_in(&self, context: &Context) -> Result {
         let Self { to, from } = self;
+        if let ([_], [device]) = (&context.devices[..], &context.accelerators[..])
+            && let Ok((address, _pin)) = to.acquire(Place(1), Use::Replace)
+        {
+            let area = |address, view: &View, on_device| Area { address, pitches: view.pitches, on_device };
+            // SAFETY: both boxes are views, and the pin keeps the first on the device.
+            return unsafe { copy_now(device, area(address, to, true), area(from.address, from, false), to.size) };
+        }
+        self.run_on(&*context.devices[0].backend)
+    }
+
+    fn run_on(&self, device: &dyn Device) -> Result {
+        let Self { to, from } = self;
+        from.acquire(Place::HOST, Use::Read)?;
+        to.acquire(Place::HOST, Use::Replace)?;
         if (to.address, to.pitches) == (from.address, from.pitches) {
-            return;
+            return Ok(());
         }
         let streaming = overflows_cache(device, 2 * to.bytes());
         to.for_each_run(device, |row, run| {
@@ -168,18 +220,46 @@ impl Transfer {
             // SAFETY: both runs lie in their views.
             unsafe { Stores { streaming }.copy(to, from, run.len()) }
         });
+        Ok(())
     }
 }
 
 impl Command for Transfer {
     fn is_short(&self, _: &Queue) -> bool {
-        self.to.cost() <= SHORT_BYTES
+        self.to.cost() <= SHORT_BYTES && self.to.is_at(Place::HOST) && self.from.is_at(Place::HOST)
     }
 
     fn run(&self, queue: &Queue) -> Result {
-        self.run_on(queue.backend());
-        Ok(())
+        self.run_on(queue.backend())
     }
+
+    fn can_issue(&self, queue: &Queue) -> bool {
+        let (Self { to, from }, context) = (self, &queue.context);
+        let is_quick = from.is_for_device(context) || to.bytes() <= ISSUED_BYTES;
+        is_quick && to.is_for_device(context) && to.is_at(queue.place()) && from.is_at(queue.place())
+    }
+
+    fn issue(&self, site: &Site) -> Result {
+        let (Self { to, from }, context) = (self, &site.queue.context);
+        // What has moved to the host is read there.
+        let is_hosts = !from.is_for_device(context) || !from.is_at(site.queue.place()) && from.is_at(Place::HOST);
+        if !to.is_for_device(context) && is_hosts || to.bytes() == 0 {
+            site.stream.wait().map_err(device_error)?;
+            return self.run(site.queue);
+        }
+        let (from, to) = (from.area(site, Use::Read)?, to.area(site, Use::Replace)?);
+        // SAFETY: the command keeps both views until it has landed.
+        unsafe { site.stream.copy(to, from, self.to.size) }.map_err(device_error)
+    }
+}
+
+/// Copies bytes on the host. If `streaming`, the destination will not be read soon.
+///
+/// # Safety
+/// As for [`ptr::copy`].
+pub unsafe fn copy_bytes(to: usize, from: usize, length: usize, streaming: bool) {
+    // SAFETY: the caller vouches for both.
+    unsafe { Stores { streaming }.copy(to as *mut u8, from as *const u8, length) }
 }
 
 fn overflows_cache(device: &dyn Device, bytes: usize) -> bool {
@@ -250,11 +330,26 @@ impl Fill {
 
 impl Command for Fill {
     fn is_short(&self, _: &Queue) -> bool {
-        self.to.cost() <= SHORT_BYTES
+        self.to.cost() <= SHORT_BYTES && self.to.is_at(Place::HOST)
+    }
+
+    fn can_issue(&self, queue: &Queue) -> bool {
+        self.to.is_for_device(&queue.context) && self.to.is_at(queue.place())
+    }
+
+    fn issue(&self, site: &Site) -> Result {
+        if !self.to.is_for_device(&site.queue.context) || self.to.bytes() == 0 {
+            site.stream.wait().map_err(device_error)?;
+            return self.run(site.queue);
+        }
+        // SAFETY: the command keeps the view until it has landed.
+        unsafe { site.stream.fill(self.to.area(site, Use::Replace)?, self.to.size, &self.pattern) }
+            .map_err(device_error)
     }
 
     fn run(&self, queue: &Queue) -> Result {
         let (to, period) = (&self.to, self.pattern.len());
+        to.acquire(Place::HOST, Use::Replace)?;
         let step = Self::BLOCK_BYTES.min(to.size[0]).max(period) / period * period;
         // One more pattern lets a run start at any phase.
         let block = self.pattern.repeat(step / period + 1);

@@ -10,7 +10,7 @@ use weft_ir::{
 use weft_opt::analysis::inductions::Induction;
 use weft_runtime::device::{Extent, Launch};
 
-use crate::execute::items;
+use crate::facts::items;
 
 /// How often a loop is taken to run.
 const TRIPS: f64 = 4.0;
@@ -104,28 +104,34 @@ impl Survey {
 
     /// A guess at the time of a launch on the quick tier.
     ///
-    /// Better code takes over only between tiles. So where a few groups may loop for long, the guess is a high one:
-    /// that each loop runs as often as the largest number in sight says, or until the buffers are used up.
+    /// Better code takes over only between tiles. So where a few groups may loop for long, the guess is a high one.
     pub fn likely_quick_nanos(&self, launch: &Launch, params: &[KernelParam], threads: usize) -> f64 {
         const NANOS_PER_INSTRUCTION: f64 = 0.3;
         const FEW_GROUPS_PER_THREAD: u64 = 16;
         let items = items(&launch.range);
         let mut work = self.work;
         if self.has_loops && launch.range.groups().iter().product::<u64>() < FEW_GROUPS_PER_THREAD * threads as u64 {
-            let (mut number, mut elements) = (self.largest_bound as f64, 0.0f64);
-            for (param, arg) in params.iter().zip(launch.args) {
-                match param.kind {
-                    ParamKind::Scalar(ty) if ty.is_int() && arg.word < Self::MOST_TRIPS => {
-                        number = number.max(arg.word as f64);
-                    }
-                    _ if arg.object == Extent::UNKNOWN => {}
-                    _ => elements = elements.max(arg.object.size() as f64 / 4.0),
-                }
-            }
-            let (own, shared) = (number.max(elements / items), number.max(elements) / items);
-            work = work.max(own * self.loop_size as f64 + shared * self.shared_loop_size as f64);
+            work = work.max(self.most_work(launch, params));
         }
         work * items * NANOS_PER_INSTRUCTION / threads as f64
+    }
+
+    /// The instructions of one work-item if each loop runs as often as the largest number in sight says, or until the
+    /// buffers are used up.
+    pub fn most_work(&self, launch: &Launch, params: &[KernelParam]) -> f64 {
+        let items = items(&launch.range);
+        let (mut number, mut elements) = (self.largest_bound as f64, 0.0f64);
+        for (param, arg) in params.iter().zip(launch.args) {
+            match param.kind {
+                ParamKind::Scalar(ty) if ty.is_int() && arg.word < Self::MOST_TRIPS => {
+                    number = number.max(arg.word as f64);
+                }
+                _ if arg.object == Extent::UNKNOWN => {}
+                _ => elements = elements.max(arg.object.size() as f64 / 4.0),
+            }
+        }
+        let (own, shared) = (number.max(elements / items), number.max(elements) / items);
+        own * self.loop_size as f64 + shared * self.shared_loop_size as f64
     }
 
     /// About how long the best tier takes to compile.

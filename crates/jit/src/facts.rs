@@ -1,26 +1,24 @@
 //! What launches have in common.
 
 use std::hash::{Hash, Hasher};
-use std::sync::LazyLock;
 
 use weft_ir::image::Descriptor;
-use weft_ir::launch::{ArgFact, Facts};
+use weft_ir::launch::{ArgFact, Facts, NdRange};
 use weft_ir::{KernelParam, ParamKind, Space};
-use weft_runtime::device::{Arg, Extent, Launch};
-
-use crate::execute::items;
-use crate::host::last_cache_bytes;
+use weft_runtime::device::{Arg, Launch};
 
 /// Larger by-value arguments are data, not settings.
 const MOST_KNOWN_BYTES: u32 = 256;
-/// With fewer work-items than this for each thread, most lanes would be empty.
-const FEW_ITEMS: f64 = 8.0;
 
-/// All that is worth knowing about `launch`.
+pub fn items(range: &NdRange) -> f64 {
+    range.global.iter().map(|&size| size as f64).product()
+}
+
+/// All that is worth knowing about `launch` on any device.
 ///
 /// # Safety
 /// By-value arguments and image descriptors can be read.
-pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_arguments: bool, threads: usize) -> Facts {
+pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_arguments: bool) -> Facts {
     let (range, args) = (&launch.range, launch.args);
     // SAFETY: the caller vouches for the address, and the kind of parameter for the size.
     let leading =
@@ -43,19 +41,10 @@ pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_argu
         zero_offset: range.offset == [0; 3],
         small_ids: (0..3).all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= Facts::SMALL_IDS),
         small_objects: reaches_only_arguments && args.iter().all(|arg| arg.object.size() < Facts::SMALL_OBJECTS),
-        exceeds_caches: exceeds_caches(launch),
-        few_items: items(range) < FEW_ITEMS * threads as f64,
+        exceeds_caches: false,
+        few_items: false,
         args: params.iter().zip(args).map(fact).collect(),
     }
-}
-
-fn exceeds_caches(launch: &Launch) -> bool {
-    /// Others use the cache too.
-    static ROOM: LazyLock<u64> = LazyLock::new(|| last_cache_bytes() / 4 * 3);
-    /// With fewer work-items, a launch likely uses only a part of its buffers.
-    const MOST_BYTES_PER_ITEM: f64 = 1024.0;
-    let bytes: u64 = launch.args.iter().filter(|arg| arg.object != Extent::UNKNOWN).map(|arg| arg.object.size()).sum();
-    bytes > *ROOM && items(&launch.range) * MOST_BYTES_PER_ITEM > *ROOM as f64
 }
 
 fn flags(facts: &Facts) -> [bool; 8] {
@@ -114,4 +103,16 @@ pub fn signature(launch: &Launch, facts: &Facts) -> u64 {
     let mut hasher = rustc_hash::FxHasher::default();
     (launch.range.global, facts).hash(&mut hasher);
     hasher.finish()
+}
+
+/// A group of at most `room` work-items, and at most `sides` along each dimension, that divides `global`.
+pub fn fitting_group(global: [u64; 3], mut room: u64, sides: [u64; 3]) -> [u64; 3] {
+    [0, 1, 2].map(|dim| {
+        let (size, most) = (global[dim], room.min(sides[dim]));
+        let power = (1 << size.trailing_zeros().min(most.ilog2())).min(size);
+        let divisor = || (1..=most.min(size)).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
+        let chosen = if power >= most.min(16) { power } else { divisor() };
+        room /= chosen.max(1);
+        chosen
+    })
 }

@@ -1,0 +1,44 @@
+"""What the GPU device does on any machine."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+# Says that it was loaded, and finds no card.
+DRIVER = """#include <unistd.h>
+__attribute__((constructor)) static void loaded(void) { write(1, "loaded ", 7); }
+int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
+int cuInit(unsigned flags) { return 100; }
+"""
+
+
+@pytest.mark.parametrize(("kind", "output"), [("CPU", "1"), ("DEFAULT", "1"), ("ALL", "loaded 1")])
+def test_cuda_is_loaded_only_when_a_gpu_is_asked_for(tmp_path, kind, output):
+    subprocess.run(["cc", "-w", "-shared", "-xc", "-", "-o", tmp_path / "libcuda.so.1"], input=DRIVER, text=True, check=True)
+    (tmp_path / "libcuda.so").symlink_to("libcuda.so.1")
+    script = f"import pyopencl as cl; print(len(cl.get_platforms()[0].get_devices(cl.device_type.{kind})))"
+    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
+    child = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
+    assert (child.stdout.strip(), child.stderr) == (output, "")
+
+
+def test_the_ptx_of_a_program_assembles(library, tmp_path):
+    source, ptx = tmp_path / "two.cl", tmp_path / "two.ptx"
+    source.write_text("""
+        constant float table[] = {1, 2, 3};
+        float twice(float x) { return 2 * sin(x); }
+        kernel void first(global float *p, local float *q) { *q = table[(int)*p]; barrier(0); *p = twice(q[1]); }
+        kernel void second(write_only image2d_t out, float4 colour) {
+            local int seen;
+            write_imagef(out, (int2)atomic_inc(&seen), twice(colour.x));
+            printf("%f", colour.y);
+        }
+    """)
+    subprocess.run([library.with_name("weftcl"), "build", source, "--emit", "ptx", "-o", ptx], check=True)
+    assert ptx.read_text().count(".entry") == 2
+    (ptxas,) = Path(sysconfig.get_path("purelib")).glob("nvidia/*/bin/ptxas")
+    subprocess.run([ptxas, "-arch=sm_90", ptx, "-o", os.devnull], check=True)
