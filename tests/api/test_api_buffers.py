@@ -1,5 +1,7 @@
 """Buffers, shared virtual memory and pipes."""
 
+import ctypes
+
 import numpy as np
 import pyopencl as cl
 import pytest
@@ -154,3 +156,39 @@ def test_a_pipe_carries_packets_between_kernels(context, queue, build):
     send(queue, (100,), None, pipe)
     receive(queue, (101,), None, pipe, out)
     assert sorted(download(queue, out)) == list(range(-1, 100))
+
+
+def test_the_host_and_a_running_kernel_meet_through_atomics(context, queue, build):
+    kernel = build(
+        """kernel void k(global atomic_int *turn) {
+            atomic_store_explicit(turn, 1, memory_order_release, memory_scope_all_devices);
+            while (atomic_load_explicit(turn, memory_order_acquire, memory_scope_all_devices) != 2) {}
+            atomic_fetch_add(turn, 1);
+        }""",
+        "-cl-std=CL3.0",
+    )
+    access = cl.svm_mem_flags.READ_WRITE | cl.svm_mem_flags.SVM_FINE_GRAIN_BUFFER | cl.svm_mem_flags.SVM_ATOMICS
+    turn = cl.svm_empty(context, access, 1, np.int32)
+    turn[0] = 0
+    event = kernel(queue, (1,), None, cl.SVM(turn))
+    while turn[0] != 1:
+        assert event.command_execution_status > cl.command_execution_status.COMPLETE
+    turn[0] = 2
+    event.wait()
+    assert turn[0] == 3
+
+
+def test_coarse_shared_memory_is_mapped_and_freed_in_order(api, context, queue):
+    freed, gate = [], cl.UserEvent(context)
+    free = ctypes.CFUNCTYPE(None, ctypes.c_size_t, ctypes.c_uint, ctypes.POINTER(ctypes.c_size_t), ctypes.c_size_t)(
+        lambda _queue, count, pointers, _data: freed.extend(pointers[:count])
+    )
+    shared = cl.csvm_empty(context, 4, np.int32)
+    cl.enqueue_svm_memfill(queue, cl.SVM(shared), np.int32(8))
+    with cl.SVM(shared).map_ro(queue) as mapped:
+        assert mapped.tolist() == [8] * 4
+    assert api.clEnqueueSVMFree(queue, 1, words(shared), free, None, 1, words(gate), None) == 0
+    assert freed == []
+    gate.set_status(0)
+    queue.finish()
+    assert freed == [shared.ctypes.data]

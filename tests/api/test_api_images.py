@@ -153,3 +153,18 @@ def test_an_image_of_a_buffer_states_immutability_and_has_no_pointer(api, contex
         assert api.query("clGetMemObjectInfo", np.uint64, memory, cl.mem_info.HOST_PTR) == [pointer]
         assert api.query("clGetMemObjectInfo", np.uint32, memory, cl.mem_info.USES_SVM_POINTER) == [pointer != 0]
     assert api.clReleaseMemObject(buffer) == 0
+
+
+def test_a_kernel_updates_a_3d_image_that_the_host_maps(api, context, queue, build):
+    kernel = build(
+        """kernel void k(read_write image3d_t image) {
+            int4 at = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+            write_imageui(image, at, read_imageui(image, at).wzyx);
+        }""",
+        "-cl-std=CL3.0",
+    )
+    data, size = noise(3, 4, 5, 4), (5, 4, 3)
+    image = new_image(api, context, kind.IMAGE3D, size, host=data)
+    kernel(queue, size, None, image)
+    mapped, _, row, plane = cl.enqueue_map_image(queue, image, cl.map_flags.READ, (0, 0, 0), size, data.shape, np.uint8)
+    assert (row, plane) == (20, 80) and np.array_equal(mapped, data[..., ::-1])

@@ -129,3 +129,27 @@ def test_fma_is_reported_only_where_it_is_an_instruction():
     env = os.environ | {"WEFTCL_MAX_ISA": "sse4.2"}
     config = int(subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, check=True).stdout)
     assert config & (cl.device_fp_config.FMA | cl.device_fp_config.DENORM) == cl.device_fp_config.DENORM
+
+
+def test_a_sub_device_runs_on_its_own_cores():
+    script = """if True:
+        import os, pyopencl as cl
+        device = cl.get_platforms()[0].get_devices(cl.device_type.CPU)[0]
+        if device.max_compute_units > 1:
+            context = cl.Context(device.create_sub_devices([cl.device_partition_property.BY_COUNTS, 1, 1, 0]))
+            (kernel,) = cl.Program(context, "kernel void k() {}").build().all_kernels()
+            for part in context.devices:
+                kernel(cl.CommandQueue(context, part), (1,), None).wait()
+            masks = {frozenset(os.sched_getaffinity(int(task))) for task in os.listdir("/proc/self/task")}
+            assert sum(len(mask) == 1 for mask in masks) == 2, masks"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_each_affinity_domain_divides_all_units(api, device, parts):
+    by, bits = cl.device_partition_property.BY_AFFINITY_DOMAIN, [1 << bit for bit in range(6)]
+    for domain in bits:
+        if domain & device.partition_affinity_domain[0]:
+            divided = device.create_sub_devices([by, domain])
+            assert len(divided) > 1 and sum(part.max_compute_units for part in divided) == device.max_compute_units
+        else:
+            assert api.clCreateSubDevices(device, words(by, domain, 0), 0, None, words(0)) == status.INVALID_VALUE

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, LazyLock, Mutex, Weak};
-use std::{process, thread};
+use std::thread;
 
 use crate::Result;
-use crate::process::{PerProcess, lock, spawn};
+use crate::process::{PerProcess, generation, lock, spawn};
 
 type Work = LazyLock<Result, Box<dyn FnOnce() -> Result + Send>>;
 
@@ -18,7 +18,7 @@ pub struct Job(Arc<Work>);
 pub(super) struct Pending {
     work: Weak<Work>,
     /// A thread that was working when the process forked does not exist in the child.
-    process: u32,
+    generation: u64,
 }
 
 #[derive(Default)]
@@ -37,7 +37,7 @@ impl Job {
     }
 
     pub(super) fn pending(&self) -> Pending {
-        Pending { work: Arc::downgrade(&self.0), process: process::id() }
+        Pending { work: Arc::downgrade(&self.0), generation: generation() }
     }
 
     pub fn wait(&self) -> Result {
@@ -61,7 +61,7 @@ impl Job {
 
 impl Pending {
     pub(super) fn job(&self) -> Option<Job> {
-        self.work.upgrade().filter(|_| self.process == process::id()).map(Job)
+        self.work.upgrade().filter(|_| self.generation == generation()).map(Job)
     }
 }
 
