@@ -9,6 +9,8 @@ use crate::compact::compact;
 pub struct Summaries {
     /// See [`crate::context::Context::pure`].
     pub pure: EntitySet<FuncId>,
+    /// Those that would be pure but for the private memory that they are given.
+    contained: EntitySet<FuncId>,
     /// The functions that reach a barrier or a sub-group operation.
     pub convergent: EntitySet<FuncId>,
     /// The functions that may keep a private address: in memory, as an integer, or in a result.
@@ -40,21 +42,28 @@ impl Summaries {
     pub fn update(&mut self, id: FuncId, function: &Function) -> Vec<FuncId> {
         let may_be_private = |ty: Type| matches!(ty.space(), Some(Space::Private | Space::Generic));
         let holds_address = |values: &[Value]| values.iter().any(|&value| may_be_private(function[value].ty));
-        let (mut pure, mut convergent, mut callees) = (function.linkage != Linkage::Import, false, Vec::new());
-        let mut leaky = !pure || function.returns.iter().any(|&ty| may_be_private(ty));
+        let (mut contained, mut convergent, mut callees) = (function.linkage != Linkage::Import, false, Vec::new());
+        let mut leaky = !contained || function.returns.iter().any(|&ty| may_be_private(ty));
         for inst in function.reachable_insts().map(|value| &function[value]) {
             match inst.op {
                 Op::Call(callee) => {
                     callees.push(callee);
                     convergent |= self.convergent.contains(callee);
                     leaky |= self.leaky.contains(callee);
-                    pure &= self.pure.contains(callee);
+                    contained &= self.contained.contains(callee);
                 }
                 Op::Load(memory) => {
-                    pure &= !memory.volatile && function[inst.args[0]].ty.space() == Some(Space::Constant)
+                    let is_own = matches!(function[inst.args[0]].ty.space(), Some(Space::Constant | Space::Private));
+                    contained &= !memory.volatile && is_own && !may_be_private(inst.ty);
                 }
                 op => {
-                    pure &= op.is_pure() || matches!(op, Op::Result(_));
+                    contained &= match op {
+                        Op::Store(memory) => {
+                            !memory.volatile && function[inst.args[0]].ty.space() == Some(Space::Private)
+                        }
+                        Op::Cast(CastOp::Bitcast) => !may_be_private(inst.ty),
+                        _ => op.is_pure() || matches!(op, Op::Result(_)),
+                    };
                     convergent |= op.is_convergent();
                     leaky |= match op {
                         Op::Store(_) | Op::Atomic(..) => holds_address(&inst.args[1..]),
@@ -64,7 +73,9 @@ impl Summaries {
                 }
             }
         }
-        for (set, holds) in [(&mut self.pure, pure), (&mut self.convergent, convergent), (&mut self.leaky, leaky)] {
+        let pure = contained && !holds_address(function.params());
+        let sets = [&mut self.pure, &mut self.contained, &mut self.convergent, &mut self.leaky];
+        for (set, holds) in sets.into_iter().zip([pure, contained, convergent, leaky]) {
             if holds {
                 set.insert(id)
             } else {

@@ -12,6 +12,7 @@ use crate::calls::{Summaries, bottom_up, call_sites, callees};
 use crate::context::Context;
 use crate::inline::{Policy, Round, inline_calls, waits};
 use crate::loops::partial::Walks;
+use crate::pure_calls::reuse_calls;
 use crate::simplify::simplify;
 use crate::variants::{Key, Site, Variant, redirect};
 
@@ -128,6 +129,9 @@ impl<'a, 'w> Driver<'a, 'w> {
                 true => Round::TinyOnly,
                 false => Round::Early,
             };
+            if pending.len() == before && has_calls && self.goal == Goal::Best {
+                self.attempt("reuse-calls", id, reuse_calls);
+            }
             if pending.len() > before
                 || has_calls && (round != Round::TinyOnly && self.share_tables(id) || self.inline_round(id, round))
             {

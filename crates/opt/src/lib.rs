@@ -18,6 +18,7 @@ mod loops;
 mod memory;
 mod narrowing;
 mod pipeline;
+mod pure_calls;
 mod reassociate;
 mod simplify;
 mod slots;

@@ -30,6 +30,7 @@ pub fn module(seed: u64) -> Module {
         data: (0..SLOT_SIZE + 8).map(|_| rng.u8(..)).collect(),
         relocations: Vec::new(),
     });
+    module.functions.push(mixer());
     for index in 0..rng.usize(0..4) {
         let mut helper = Function::new(format!("helper{index}"), Linkage::Internal, &HELPER_PARAMS, &[Type::I32]);
         Generator::fill(&mut helper, &mut rng, index);
@@ -45,10 +46,25 @@ pub fn module(seed: u64) -> Module {
     let params: Vec<KernelParam> = kinds.map(param).collect();
     let types: Vec<Type> = params.iter().map(|param| param.kind.ty()).collect();
     let mut body = Function::new("k", Linkage::Export, &types, &[]);
-    Generator::fill(&mut body, &mut rng, module.functions.len());
+    Generator::fill(&mut body, &mut rng, module.functions.len() - 1);
     let function = module.functions.push(body);
     module.kernels.push(Kernel { name: "k".into(), function, params, attributes: Default::default() });
     module
+}
+
+/// The first function, which is pure although it uses memory of its own. The helpers follow it.
+fn mixer() -> Function {
+    let text = "fn @mixer internal (x: i32) -> i32 {
+        slot $0 \"word\" size 4 align 4
+        store.a4 $0, x
+        low: i32 = and x, i32 3
+        index: i64 = zext low
+        at: private* = ptradd $0, index
+        byte: i8 = load.a1 at
+        mixed: i32 = sext byte
+        return mixed
+    }";
+    weft_ir::text::parse(text).unwrap().functions.values().next().unwrap().clone()
 }
 
 struct Generator<'a> {

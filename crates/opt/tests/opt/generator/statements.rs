@@ -30,11 +30,17 @@ impl Generator<'_> {
                 });
                 let args = [p, q, self.integer(Type::I32, 1), self.leaf(Type::I64), self.table];
                 let result =
-                    self.builder.call(FuncId::from_u32(self.rng.u32(..self.helpers as u32)), &args, &[Type::I32])[0];
+                    self.builder.call(FuncId::from_u32(self.rng.u32(1..=self.helpers as u32)), &args, &[Type::I32])[0];
                 let result = self.builder.resize(result, ty, true);
                 self.write(variable, result);
             }
             4 if self.rng.bool() => self.move_cursor(),
+            4 => {
+                let argument = if self.rng.bool() { self.builder.function.params()[2] } else { self.leaf(Type::I32) };
+                let result = self.builder.call(FuncId::from_u32(0), &[argument], &[Type::I32])[0];
+                let result = self.builder.resize(result, ty, true);
+                self.write(variable, result);
+            }
             5 if self.rng.u32(0..4) == 0 => {
                 let (sync, value) =
                     (Sync { ordering: Ordering::Relaxed, scope: Scope::Device }, self.integer(Type::I32, 1));

@@ -72,3 +72,25 @@ kernel void sliding_window(global float *out, global const float *in, int n) {
 
 // best: 1 call
 kernel void a_sine_and_a_cosine_share_one_reduction(global float *p, float x) { *p = sin(2 * x) * cos(2 * x); }
+
+// best: 1 call
+kernel void a_rotation_reduces_its_angle_once(global float2 *p, float angle) {
+    *p = (float2)(cos(angle) * p->x - sin(angle) * p->y, sin(angle) * p->x + cos(angle) * p->y);
+}
+
+// best: 1 call, 0 in-loop call
+kernel void a_steady_call_leaves_a_nest(global float *p, float angle, int n) {
+    int i = 0;
+    do
+        for (int k = 0; k < 1000; k++) p[i * 1000 + k] *= sin(2 * angle);
+    while (++i < n);
+}
+
+__attribute__((noinline)) int take(global int *p) { return ++*p; }
+__attribute__((noinline)) int bump(private int *p) { return ++*p; }
+
+// best: 4 call
+kernel void calls_with_effects_all_stay(global int *p, global int *out) {
+    int own[40] = {0};
+    *out = take(p) * take(p) + bump(own + *p) * bump(own + *p);
+}
