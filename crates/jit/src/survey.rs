@@ -23,10 +23,10 @@ pub struct Survey {
     pub work: f64,
     /// Without loops, a work-item's time hardly depends on its data.
     pub has_loops: bool,
-    /// The instructions in loops, and the largest constant that a loop's exit is decided by.
+    /// The instructions in the largest loop, and the largest constant that a loop's exit is decided by.
     loop_size: u64,
     largest_bound: u64,
-    /// The instructions in loops whose rounds all work-items share out between them.
+    /// The same for loops whose rounds all work-items share out between them.
     shared_loop_size: u64,
     /// It has atomics, fences or volatile accesses, so a loop could be waiting for the host.
     pub synchronises: bool,
@@ -60,7 +60,7 @@ impl Survey {
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
         self.has_loops |= !loops.all.is_empty();
-        let mut total = 0.0;
+        let (mut total, mut loop_sizes) = (0.0, SecondaryMap::<_, f64>::new());
         for &block in cfg.order() {
             let mut work = 1.0;
             for &value in &function[block].insts {
@@ -82,9 +82,7 @@ impl Survey {
             }
             self.size += function[block].insts.len() as u64 + 1;
             if let Some(innermost) = loops.innermost(block) {
-                let is_shared = strides_over_launch(function, &loops.all[innermost]);
-                let size = if is_shared { &mut self.shared_loop_size } else { &mut self.loop_size };
-                *size = size.saturating_add(work as u64);
+                loop_sizes[innermost] += work;
                 if let Terminator::Branch(condition, edges) = &function[block].terminator
                     && matches!(function[*condition].op, Op::ICmp(_))
                     && edges.iter().any(|edge| !loops.contains(innermost, edge.to))
@@ -97,6 +95,11 @@ impl Survey {
             if !function[block].cold {
                 total += work * TRIPS.powi(loops.depth(block).min(4) as i32);
             }
+        }
+        for (id, data) in loops.all.iter() {
+            let size =
+                if strides_over_launch(function, data) { &mut self.shared_loop_size } else { &mut self.loop_size };
+            *size = (*size).max(loop_sizes[id] as u64);
         }
         known[id] = Some(total);
         total
@@ -116,8 +119,8 @@ impl Survey {
         work * items * NANOS_PER_INSTRUCTION / threads as f64
     }
 
-    /// The instructions of one work-item if each loop runs as often as the largest number in sight says, or until the
-    /// buffers are used up.
+    /// The instructions of one work-item if the largest loop runs as often as the largest number in sight says, or until
+    /// the buffers are used up.
     pub fn most_work(&self, launch: &Launch, params: &[KernelParam]) -> f64 {
         let items = items(&launch.range);
         let (mut number, mut elements) = (self.largest_bound as f64, 0.0f64);
@@ -136,7 +139,9 @@ impl Survey {
 
     /// About how long the best tier takes to compile.
     pub fn price_nanos(&self) -> u64 {
-        4_000_000 + 80_000 * self.size
+        /// Beyond about this size, a kernel is no longer copied for several vectors.
+        const COPIED: u64 = 1000;
+        4_000_000 + 35_000 * self.size + 45_000 * self.size.min(COPIED)
     }
 }
 

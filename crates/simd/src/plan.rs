@@ -40,6 +40,8 @@ impl Plan {
 
 /// The instructions that the unmasked copy of a kernel may grow to. Code generation takes most of a build's time.
 const MOST_INSTRUCTIONS: usize = 4000;
+/// The same for a rival of up to four vectors, which only a kernel that stays in use gets.
+const MOST_RIVAL_INSTRUCTIONS: usize = 10_000;
 /// A plan with twice the vectors must save this much, since it takes longer to compile and suits fewer launches.
 const DOUBLING_COST: f64 = 1.06;
 
@@ -65,7 +67,8 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     let judge = |plan: Plan| {
         let grid = Grid::new(plan, &usage, facts, target);
         let (layout, parts) = (grid.layout, usize::from(plan.columns * plan.rows));
-        if layout.columns * layout.rows < parts || parts > 1 && own * parts > MOST_INSTRUCTIONS {
+        let room = if parts <= 4 { MOST_RIVAL_INSTRUCTIONS } else { MOST_INSTRUCTIONS };
+        if layout.columns * layout.rows < parts || parts > 1 && own * parts > room {
             return None;
         }
         // In a group narrower than the layout, the unmasked copy would never run.
@@ -116,13 +119,21 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     };
     let ranked = along(dim);
 
-    let (first, estimate) = &ranked[0];
+    let parts = |plan: &Plan| usize::from(plan.columns * plan.rows);
+    let is_modest = |(plan, _): &&(Plan, Estimate)| parts(plan) == 1 || own * parts(plan) <= MOST_INSTRUCTIONS;
+    let (first, estimate) = ranked.iter().find(is_modest).unwrap_or(&ranked[0]);
     let mut plans = vec![*first];
-    let close = ranked[1..].iter().filter(|(_, other)| other.cycles < 1.35 * estimate.cycles).map(|&(plan, _)| plan);
+    let close = ranked
+        .iter()
+        .filter(|(plan, other)| plan != first && other.cycles < 1.35 * estimate.cycles)
+        .map(|&(plan, _)| plan);
     // The model errs most on registers, so one rival is the best plan with fewer work-items.
     let items = |plan: &Plan| u32::from(plan.lanes) * u32::from(plan.columns * plan.rows);
     let (smaller, larger): (Vec<_>, Vec<_>) = close.partition(|plan| items(plan) < items(first));
-    plans.extend(smaller.first().into_iter().chain(larger.first()));
+    // It overrates spills where one long chain, as in a hash, leaves the processor idle.
+    let doubled =
+        ranked.iter().map(|(plan, _)| plan).find(|&&plan| parts(first) == 1 && plan == Plan { columns: 2, ..*first });
+    plans.extend(smaller.first().into_iter().chain(larger.first().or(doubled.filter(|_| estimate.irregular < 0.3))));
     // It errs on the caches too, so another is a dimension that scatters its accesses less.
     let likeliest = &singles[0].1;
     let is_tidier = |(plan, other): &&(Plan, Estimate)| {

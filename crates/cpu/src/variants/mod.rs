@@ -198,6 +198,8 @@ impl Variants {
     pub fn quick_facts(&self, launch: &Facts, params: &[KernelParam]) -> Facts {
         let common = self.unserved.common.as_ref().unwrap_or(launch);
         Facts {
+            // A launch of one work-item is mostly a self-test, before those of many.
+            flat: if common.flat == [true; 3] { [false, true, true] } else { common.flat },
             local_size: None,
             exceeds_caches: false,
             few_items: false,
