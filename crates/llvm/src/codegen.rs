@@ -186,3 +186,26 @@ pub fn emit(builder: Builder, target: Target, effort: Effort, kind: LLVMCodeGenF
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Isa;
+
+    #[test]
+    fn a_fatal_error_fails_only_its_own_compilation() {
+        let compile = |intrinsic: &str| {
+            let builder = Builder::new();
+            let ty = builder.int(64).vector(2);
+            let function = builder.function("f", &[ty], ty);
+            builder.go_to(builder.add_label(function));
+            let overloads = Vec::from_iter((!intrinsic.contains("x86")).then_some(ty));
+            builder.ret(&[builder.intrinsic(intrinsic, &overloads, &[function.param(0)])]);
+            emit(builder, Target::X86(Isa::Sse42), Effort::Best, LLVMCodeGenFileType::LLVMObjectFile)
+        };
+        // The target has no instructions for AES.
+        let message = compile("llvm.x86.aesni.aesimc").unwrap_err().to_string();
+        assert!(message.contains("Cannot select"), "{message}");
+        assert!(compile("llvm.ctpop").is_ok());
+    }
+}
