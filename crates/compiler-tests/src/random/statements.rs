@@ -241,7 +241,9 @@ impl Generator {
         let parts =
             [self.condition(demand), self.place(&place, demand), self.own_element(demand).0, self.block(&inner)];
         let space = self.pick(&["global", "local", "private"]);
-        Some(Node::statement(format!("if (to_{space}(@ ? (void *)&@ : (void *)&@)) {{\n@}}\n"), parts))
+        // Other CPU devices have one flat memory, and say yes to every space.
+        let test = if self.portable { String::new() } else { format!("to_{space}") };
+        Some(Node::statement(format!("if ({test}(@ ? (void *)&@ : (void *)&@)) {{\n@}}\n"), parts))
     }
 
     fn fence(&mut self) -> Node {
