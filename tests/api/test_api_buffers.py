@@ -24,9 +24,9 @@ def test_write_copy_and_read(context, queue, size):
     assert np.array_equal(download(queue, second, np.uint8), want)
 
 
-@pytest.mark.parametrize("period", [1, 4, 128])
-def test_fill(context, queue, size, period):
-    count, pattern = size // period, noise(period)
+@pytest.mark.parametrize("pattern", [noise(1), noise(4), np.uint8([7] * 4), noise(128)], ids=len)
+def test_fill(context, queue, size, pattern):
+    count, period = size // len(pattern), len(pattern)
     want = np.zeros((count + 2, period), np.uint8)
     buffer = upload(context, want)
     cl.enqueue_fill_buffer(queue, buffer, pattern, period, count * period)

@@ -350,10 +350,22 @@ impl Command for Fill {
     fn run(&self, queue: &Queue) -> Result {
         let (to, period) = (&self.to, self.pattern.len());
         to.acquire(Place::HOST, Use::Replace)?;
+        let streaming = overflows_cache(queue.backend(), to.bytes());
+        // Most fills are with zeros, and processors set a run of one byte faster than they copy.
+        if !streaming
+            && let [byte, rest @ ..] = &self.pattern[..]
+            && rest.iter().all(|other| other == byte)
+        {
+            // SAFETY: the run lies in the view.
+            let set = |row, run: Range<usize>| unsafe {
+                ((to.row(row) + run.start) as *mut u8).write_bytes(*byte, run.len())
+            };
+            to.for_each_run(queue.backend(), set);
+            return Ok(());
+        }
         let step = Self::BLOCK_BYTES.min(to.size[0]).max(period) / period * period;
         // One more pattern lets a run start at any phase.
         let block = self.pattern.repeat(step / period + 1);
-        let streaming = overflows_cache(queue.backend(), to.bytes());
         to.for_each_run(queue.backend(), |row, run| {
             let (from, stores) = (block[run.start % period..].as_ptr(), Stores { streaming });
             for start in run.clone().step_by(step) {
