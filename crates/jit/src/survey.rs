@@ -139,9 +139,7 @@ impl Survey {
 
     /// About how long the best tier takes to compile.
     pub fn price_nanos(&self) -> u64 {
-        /// Beyond about this size, a kernel is no longer copied for several vectors.
-        const COPIED: u64 = 1000;
-        4_000_000 + 35_000 * self.size + 45_000 * self.size.min(COPIED)
+        4_000_000 + 80_000 * self.size
     }
 }
 
