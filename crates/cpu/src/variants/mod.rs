@@ -29,6 +29,8 @@ const LEAST_CREDIT_NANOS: u64 = 50_000;
 const STEADY_LAUNCHES: u32 = 4;
 /// Code that is made this quickly may be specialised on arguments at first sight, since a wrong guess costs little.
 const CHEAP_NANOS: u64 = 40_000_000;
+/// A rival of code that took this long would hold a core for much of a short process, and not be ready by its end.
+const DEAR_NANOS: u64 = 100_000_000;
 /// If a wider plan is this much slower, no other that is as wide is tried.
 const CLEAR_LOSS: f64 = 1.15;
 
@@ -263,7 +265,8 @@ impl Variants {
         variant.usage.add(run.facts);
         variant.usage.nanos += credit;
         let price = variant.binary.compiled.compile_nanos;
-        if !may_ask || variant.usage.nanos < price / 4 {
+        let due = if price > DEAR_NANOS { 4 * price } else { price / 4 };
+        if !may_ask || variant.usage.nanos < due {
             return News::None;
         }
         if let Some(rival) = variant.rivals.last().filter(|_| self.launches > 2) {
