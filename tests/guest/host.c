@@ -122,7 +122,7 @@ static void poll_for_failure(cl_mem buffer, cl_event last) {
 
 static void read_twice(cl_mem buffer, cl_event last) {
     int first;
-    CHECK(read_first(buffer, &first) == CL_OUT_OF_RESOURCES);
+    CHECK(read_first(buffer, &first) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     OK(read_first(buffer, &first));
     work();
 }
@@ -151,7 +151,7 @@ static int launched;
 static void count_launches(cl_mem buffer, cl_event last) {
     int count;
     cl_int status = read_first(buffer, &count);
-    CHECK(status == CL_OUT_OF_RESOURCES || (status == CL_SUCCESS && count == launched));
+    CHECK(status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || (status == CL_SUCCESS && count == launched));
 }
 
 void fork_amid_short_commands(void) {

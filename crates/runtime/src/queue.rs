@@ -179,7 +179,7 @@ impl Queue {
             command.run(self)?;
             drop(order);
             if blocking {
-                self.take_failure()?;
+                self.take_earlier_failure()?;
             }
             return Ok(wants_event.then(|| Event::completed(self, command_type, start)));
         }
@@ -191,7 +191,8 @@ impl Queue {
         let is_ready = event.unblock();
         if blocking {
             let status = event.wait();
-            self.take_failure()?;
+            let is_blameless = matches!(status, CL_COMPLETE | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+            if is_blameless { self.take_earlier_failure() } else { self.take_failure() }?;
             ensure!(status == CL_COMPLETE, status, "the command did not run, since an event that it waited for failed");
         } else if is_ready && is_issuable {
             event.try_run().into_iter().flatten().for_each(executor::submit);
@@ -219,6 +220,11 @@ impl Queue {
     pub(crate) fn note_failure(&self, error: Error) -> i32 {
         report(Some(&self.context), "a command failed", &error);
         lock(&self.failure).insert(error).code()
+    }
+
+    /// With its own code, a lack of resources would make PyOpenCL repeat the call, and take stale data for a result.
+    fn take_earlier_failure(&self) -> Result {
+        self.take_failure().map_err(|error| error.with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
     }
 
     fn take_failure(&self) -> Result {
