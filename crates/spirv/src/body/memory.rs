@@ -143,6 +143,8 @@ impl Body<'_, '_> {
         let value = match i.op {
             Op::Load => {
                 let (pointer, _) = self.pointer(i)?;
+                let is_constant = self.b.ty(pointer).space() == Some(ir::Space::Constant);
+                let pointer = self.in_private_copy(pointer, if is_constant { 6 } else { 0 }).unwrap_or(pointer);
                 return self.load(&job.ty, self.place(pointer, &job.ty, i)?).map(Some);
             }
             Op::Variable => {
@@ -167,6 +169,17 @@ impl Body<'_, '_> {
             _ => return Ok(None),
         };
         Ok(Some(Args::from_slice(&[value])))
+    }
+
+    /// Old modules declare built-in variables as constant, but each work-item's copy is private.
+    fn in_private_copy(&mut self, pointer: Value, depth: u32) -> Option<Value> {
+        let (inst, depth) = (self.b.function[pointer].clone(), depth.checked_sub(1)?);
+        match inst.op {
+            ir::Op::PtrAdd => self.in_private_copy(inst.args[0], depth).map(|base| self.b.ptr_add(base, inst.args[1])),
+            ir::Op::Cast(ir::CastOp::Bitcast) => self.in_private_copy(inst.args[0], depth),
+            ir::Op::Slot(_) => Some(pointer),
+            _ => None,
+        }
     }
 
     fn access_chain(&mut self, i: &mut Instruction) -> Result<Value> {

@@ -217,6 +217,15 @@ const COLLECTIVES: &[(&str, [i32; 10])] = &[
 ];
 
 #[test]
+fn a_built_in_variable_may_be_declared_constant() {
+    let declarations = "OpDecorate %ids BuiltIn LocalInvocationId | %all = OpTypePointer UniformConstant %i64x3
+        %one = OpTypePointer UniformConstant %i64 | %ids = OpVariable %all UniformConstant";
+    let body = "%first = OpAccessChain %one %ids %i32_0 | %wide = OpLoad %i64 %first | %id = OpUConvert %i32 %wide
+        %place = OpPtrAccessChain %global_i32 %out %id | OpStore %place %id";
+    check(declarations, body, 3, &[0, 1, 2]);
+}
+
+#[test]
 fn work_items_act_together() {
     let declarations = "OpDecorate %ids BuiltIn LocalInvocationId | %input = OpTypePointer Input %i64x3
         %ids = OpVariable %input Input | %shared = OpVariable %local_i32 Workgroup";
