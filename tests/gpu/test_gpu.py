@@ -254,8 +254,9 @@ def test_a_command_buffer_is_replayed(gpu):
     add, buffer = kernel(queue, ADD), upload(queue.context, np.zeros(4, np.int32))
     add.set_args(buffer, np.int32(1))
     commands = api.create("clCreateCommandBufferKHR", 1, words(queue), None)
+    record = api.clCommandNDRangeKernelKHR
     for _ in range(3):
-        assert api.clCommandNDRangeKernelKHR(commands, None, None, add, 1, None, words(2), None, 0, None, None, None) == 0
+        assert record(commands, None, None, add, 1, None, words(2), None, 0, None, None, None) == 0
     assert api.clCommandCopyBufferKHR(commands, None, None, buffer, buffer, 0, 12, 4, 0, None, None, None) == 0
     assert api.clFinalizeCommandBufferKHR(commands) == 0
     for replay in range(1, 7):
@@ -270,3 +271,45 @@ def test_results_stay_right_while_a_kernel_is_tuned(queue):
     for launch in range(3000):
         add(queue, (count,), None, buffer, np.int32(1 if launch < 1500 else launch % 2)).wait()
     assert (download(queue, buffer) == 2250).all()
+
+
+def test_the_drivers_compiler_leaves_signals_alone():
+    script = f"""
+        def caught():
+            return [line for line in open("/proc/self/status") if line.startswith("SigCgt")]
+        before = caught()
+        cl.Program(context, "{ADD}").build().add(queue, (8,), None, filled(8, 1), np.int32(1)).wait()
+        assert caught() == before
+    """
+    run_apart(script, CUDA_CACHE_DISABLE="1")
+
+
+def test_too_much_private_memory_is_refused(queue):
+    hoard = kernel(queue, "kernel void k(global int *p) { int big[1 << 18]; big[p[0]] = 1; p[1] = big[p[2]]; }")
+    with pytest.raises(cl.Error, match="OUT_OF_RESOURCES"):
+        hoard(queue, (1,), None, cl.Buffer(queue.context, flags.READ_WRITE, 12))
+
+
+def test_a_lock_may_hold_only_within_a_group(queue):
+    source = """kernel void count(global atomic_int *lock, global int *total) {
+        for (bool done = false; !done;) {
+            if (!atomic_exchange_explicit(lock, 1, memory_order_acquire, memory_scope_work_group)) {
+                ++*total;
+                atomic_store_explicit(lock, 0, memory_order_release, memory_scope_work_group);
+                done = true;
+            }
+        }
+    }"""
+    lock, total = (upload(queue.context, np.zeros(1, np.int32)) for _ in range(2))
+    kernel(queue, source, "-cl-std=CL3.0")(queue, (256,), (256,), lock, total)
+    assert download(queue, total, np.int32)[0] == 256
+
+
+@pytest.mark.parametrize("step", [0.0, 2.0**-149, 0.5])
+def test_atomic_sums_keep_subnormal_numbers(queue, step):
+    source = """kernel void add(global atomic_float *sum, float step) {
+        atomic_fetch_add_explicit(sum, step, memory_order_relaxed, memory_scope_device);
+    }"""
+    total = upload(queue.context, np.float32([2.0**-140]))
+    kernel(queue, source, "-cl-std=CL3.0")(queue, (1000,), None, total, np.float32(step))
+    assert download(queue, total, np.float32)[0] == np.float32(2.0**-140 + 1000 * step)

@@ -13,6 +13,12 @@
 #define SMALL_SUM_double 0x1p-900
 #define RESCALE_double 0x1p700
 
+// A GPU's own roots are within the bounds, and take no branch.
+static float root(float x) { return __weft_has_specialfunctions() ? __weft_sqrtestimate(x) : __weft_sqrt(x); }
+static double root(double x) { return __weft_sqrt(x); }
+static float inverse_root(float x) { return __weft_has_specialfunctions() ? __weft_rsqrtestimate(x) : 1 / __weft_sqrt(x); }
+static double inverse_root(double x) { return 1 / __weft_sqrt(x); }
+
 #define MEASURES(n, type) \
     type length(type##n p) { \
         type sum = dot(p, p), unit = 1; \
@@ -21,12 +27,12 @@
             unit = 1 / factor_into_range(sum); \
             sum = dot(p, p); \
         } \
-        return __weft_sqrt(sum) * unit; \
+        return root(sum) * unit; \
     } \
     type##n normalize(type##n p) { \
         type sum = dot(p, p); \
         if (__builtin_expect(out_of_range(sum), 0)) return normalize_rescaled(p, factor_into_range(sum)); \
-        return p * (1 / __weft_sqrt(sum)); \
+        return p * inverse_root(sum); \
     }
 
 // A factor that shrinks is applied last, or a small element beside a huge one would lose its digits.
@@ -61,7 +67,7 @@ RESCALING(double)
 EACH_GEOMETRIC_WIDTH(HALF_MEASURES, )
 
 #define FAST_MEASURES(n, ...) \
-    float fast_length(float##n p) { return __weft_sqrt(dot(p, p)); } \
+    float fast_length(float##n p) { return root(dot(p, p)); } \
     float fast_distance(float##n a, float##n b) { return fast_length(a - b); } \
     float##n fast_normalize(float##n p) { \
         float sum = dot(p, p), factor = half_rsqrt(sum); \

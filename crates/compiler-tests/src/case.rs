@@ -14,6 +14,8 @@ pub struct Case {
     pub expected: Vec<Statement>,
     /// Forms to run whether or not it is their turn.
     pub always: Vec<String>,
+    /// A macro that names an optional feature. A device that lacks it is not asked.
+    pub needs: Option<String>,
     pub printed: Vec<String>,
     pub tolerance: f64,
     /// The results are not defined, so the launch need only end.
@@ -54,6 +56,7 @@ impl Case {
             "given" => self.given.extend(statements()?),
             "expect" => self.expected.extend(statements()?),
             "always" => self.always.push(text.into()),
+            "needs" => self.needs = Some(text.into()),
             "prints" => self.printed.push(text.into()),
             "tolerance" => self.tolerance = text.parse()?,
             "open" => self.open = true,

@@ -22,6 +22,12 @@ pub fn check(source: &str, device: &Device) -> Result<()> {
     let case = Case::parse(source)?;
     let module = stages::translate(&case.source, &case.options)?;
     let kernel = &module.kernels[0];
+    if let Some(feature) = &case.needs {
+        let probe = format!("#ifndef {feature}\nkernel void {}() {{}}\n#endif", kernel.name);
+        if device.build(&probe, "-cl-std=CL3.0", kernel).is_ok() {
+            return Ok(());
+        }
+    }
     let arguments = Arguments::given(&case, kernel)?;
     let expected = arguments.expected(&case)?;
     let source = with_offsets_added(source, kernel, &arguments)?;
@@ -39,9 +45,10 @@ pub fn check(source: &str, device: &Device) -> Result<()> {
         let reference = interpret(Settings { machine, ..usual })?;
         // The API does not tell what a device's estimates are. Results that rest on them have only the test's own word.
         let rough = interpret(Settings {
-            machine: Machine { fine_estimates: true, ..machine },
+            machine: Machine { fine_estimates: true, special_functions: true, ..machine },
             recip_estimate: |x| 1.3 / x,
             rsqrt_estimate: |x| 1.3 / x.sqrt(),
+            special_error: |x| 1.3 * x + 0.1,
             ..usual
         })?;
         for _ in 0..runs {

@@ -31,7 +31,7 @@ pub fn translate(source: &str, options: &str) -> Result<Module> {
 pub fn with_fast_math_settled(module: &Module, machine: &Machine) -> Module {
     let mut settled = module.clone();
     let mut insts = module.functions.values().flat_map(|function| function.values.values());
-    if insts.any(|inst| inst.flags.contains(Flags::FAST_MATH)) {
+    if insts.any(|inst| inst.flags.intersects(Flags::FAST_MATH | Flags::LOOSE)) {
         weft_opt::specialise(&mut settled, &Facts::default(), machine);
     }
     settled

@@ -17,13 +17,14 @@ use crate::results::Results;
 const RUN: usize = 16;
 
 /// Plans of every kind. Those that do not suit a kernel are passed over.
-pub fn forced_plans() -> [Plan; 8] {
+pub fn forced_plans() -> [Plan; 9] {
     let tuned = |items, apart, threads, groups| Plan { items, apart, threads, groups, tuned: true };
     [
         Plan::PLAIN,
         tuned([4, 1], false, Some([8, 1]), 1),
         tuned([2, 1], true, Some([4, 2]), 1),
         tuned([2, 2], false, None, 1),
+        tuned([2, 2], true, None, 2),
         tuned([1, 1], false, Some([32, 1]), 1),
         tuned([8, 1], false, None, 2),
         tuned([4, 1], true, None, 4),

@@ -71,6 +71,7 @@ fn describe(card: CUdevice) -> Option<DeviceInfo> {
     let cap = std::env::var("WEFTCL_GPU_MEMORY").ok().and_then(|mebibytes| mebibytes.parse::<u64>().ok());
     let card = Card {
         memory: cap.map_or(usable, |mebibytes| usable.min(mebibytes.max(1).saturating_mul(1 << 20))) & !0xf_ffff,
+        private_memory: 511 << 10,
         uuid: uuid.bytes.map(|byte| byte as u8),
         pci: [CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID]
             .map(number),

@@ -13,6 +13,7 @@ mod kernel;
 mod mark;
 mod memory;
 mod printing;
+mod signals;
 mod staging;
 mod stream;
 mod tuning;

@@ -4,12 +4,12 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent_flags, CUevent_st, CUresult};
+use cudarc::driver::sys::{self, CUevent_flags, CUevent_st};
 use weft_runtime::accelerator::{self, Mark as _, Outcome};
 use weft_runtime::process::{lock, nanoseconds};
 
 use crate::context::Context;
-use crate::driver::{Handle, cuda, describe};
+use crate::driver::{Handle, cuda};
 use crate::stream::Line;
 
 /// A wait polls for this long. Then it sleeps for a share of the time that has passed, which is all that it can add.
@@ -68,18 +68,8 @@ impl Mark {
 
 impl accelerator::Mark for Mark {
     fn is_reached(&self) -> Outcome<bool> {
-        let (line, context) = (&self.line, self.line.context);
         // SAFETY: the event is live.
-        match context.attempt(|| unsafe { sys::cuEventQuery(self.event.0) })? {
-            CUresult::CUDA_SUCCESS => {
-                if line.reached.fetch_max(self.ticket, Ordering::AcqRel) < self.ticket {
-                    context.acquit(line.id(), self.ticket);
-                }
-                Ok(true)
-            }
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            failure => Err(format!("the GPU's work could not be followed: {}", describe(failure))),
-        }
+        self.line.is_past(self.ticket, || unsafe { sys::cuEventQuery(self.event.0) })
     }
 
     fn wait(&self) -> Outcome {

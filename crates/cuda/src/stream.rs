@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::sys::{self, CUfunc_st, CUmemorytype, CUstream, CUstream_st};
+use cudarc::driver::sys::{self, CUfunc_st, CUmemorytype, CUresult, CUstream, CUstream_st};
 use smallvec::SmallVec;
 use weft_runtime::accelerator::{self, Area, Mark as _, Outcome};
 use weft_runtime::memory::Pitches;
@@ -12,7 +12,7 @@ use weft_runtime::process::lock;
 use weft_simt::Grid;
 
 use crate::context::Context;
-use crate::driver::{Handle, cuda};
+use crate::driver::{Handle, cuda, describe};
 use crate::graph::Graph;
 use crate::mark::Mark;
 use crate::staging;
@@ -70,6 +70,20 @@ impl Line {
             if let Operation::Launch { name, .. } = operation {
                 self.context.suspect(self.id(), ticket, name);
             }
+        }
+    }
+
+    /// Whether the operations up to `ticket` have ended, which `query` asks the driver.
+    pub fn is_past(&self, ticket: u64, query: impl FnOnce() -> CUresult) -> Outcome<bool> {
+        match self.context.attempt(query)? {
+            CUresult::CUDA_SUCCESS => {
+                if self.reached.fetch_max(ticket, Ordering::AcqRel) < ticket {
+                    self.context.acquit(self.id(), ticket);
+                }
+                Ok(true)
+            }
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            failure => Err(format!("the GPU's work could not be followed: {}", describe(failure))),
         }
     }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use weft_ir::{Access, EntityRef, Linkage, Module};
-use weft_preprocess::{Includes, Options, Version};
+use weft_preprocess::{Includes, MathOptions, Options, Version};
 
 use crate::check::{Builtin, Mode};
 use crate::tree::Function;
@@ -122,7 +122,8 @@ pub struct SourceFile {
 }
 
 fn options() -> Options {
-    Options { version: Version::Cl31, warnings_are_errors: true, ..Options::default() }
+    let math = MathOptions::CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    Options { version: Version::Cl31, math, warnings_are_errors: true, ..Options::default() }
 }
 
 impl SourceFile {

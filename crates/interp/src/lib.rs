@@ -28,6 +28,8 @@ pub struct Settings {
     /// The target's own estimates, so that results match its code bit for bit.
     pub recip_estimate: fn(f32) -> f32,
     pub rsqrt_estimate: fn(f32) -> f32,
+    /// What becomes of the exact result of any other estimate.
+    pub special_error: fn(f32) -> f32,
     /// The instructions that the whole launch may run.
     pub step_limit: u64,
     /// Runs groups and work-items last to first, and changes all undefined values. A result that this changes is one
@@ -46,6 +48,7 @@ impl Default for Settings {
             },
             recip_estimate: f32::recip,
             rsqrt_estimate: |x| x.sqrt().recip(),
+            special_error: |x| x,
             step_limit: 1 << 28,
             contrary: false,
         }

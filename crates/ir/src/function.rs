@@ -47,6 +47,10 @@ bitflags! {
         const STREAMING = 16;
         /// A load from global memory that nothing writes while the kernel runs.
         const INVARIANT = 32;
+        /// The operand of an estimate is not subnormal.
+        const NORMAL_OPERAND = 64;
+        /// The program does not ask that this division be correctly rounded.
+        const LOOSE = 128;
     }
 }
 

@@ -159,7 +159,8 @@ names! {
         RecipEstimate,
         /// The target's quick `1 / sqrt(a)`, with the same terms.
         RsqrtEstimate,
-        /// `2^a` for `f32`, to 2 ulp. This and the next three need [`Feature::SpecialFunctions`], and are never folded.
+        /// For `f32`, to 2 ulp. These two and the next three need [`Feature::SpecialFunctions`], and are never folded.
+        SqrtEstimate,
         Exp2Estimate,
         /// These are within 2^-20 of the result, if that is near 0 and the angle is at most pi.
         Log2Estimate,

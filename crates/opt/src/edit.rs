@@ -1,5 +1,7 @@
 //! Small changes to a function that several passes make.
 
+use crate::analysis::structure::Structure;
+use weft_ir::loops::LoopId;
 use weft_ir::{Args, Block, Builder, Edge, Function, Terminator, Value};
 
 use crate::analysis::structure::incoming;
@@ -40,6 +42,22 @@ pub fn pass_along(function: &mut Function, sources: &[Block], block: Block, valu
         edges_to(function, same[0], block).for_each(|edge| edge.args.push(value));
     }
     function.add_param(block, function[value].ty)
+}
+
+/// Adds a parameter to a canonical loop's header. `next` gives its value for the next round.
+pub fn carry(
+    function: &mut Function,
+    structure: &Structure,
+    id: LoopId,
+    first: Value,
+    next: impl FnOnce(&mut Function, Value) -> Value,
+) -> Value {
+    let data = &structure.loops.all[id];
+    let param = function.add_param(data.header, function[first].ty);
+    for (from, value) in [(structure.preheader(id), first), (data.latches[0], next(function, param))] {
+        edges_to(function, from, data.header).for_each(|edge| edge.args.push(value));
+    }
+    param
 }
 
 /// Lets `visit` add instructions in front of each one, change it, or give a value to stand for it.

@@ -14,13 +14,15 @@ const DIVERGENT_BUDGET: u32 = 12;
 const UNIFORM_BUDGET: u32 = 2;
 
 /// Flattens diamonds and triangles, and joins the branches of `&&` and `||`. Says whether there were any.
-pub fn convert_branches(function: &mut Function, context: Context) -> bool {
+///
+/// On a GPU, a root or a quotient of operands that the branch would have kept away takes a slow path.
+pub fn convert_branches(function: &mut Function, context: Context, is_gpu: bool) -> bool {
     let cfg = Cfg::new(function);
     if cfg.order().len() < 3 {
         return false;
     }
     let variances = Variances::new(function, &cfg, context);
-    let mut converter = Converter { graph: Graph::new(function, &cfg), function, context, cfg: &cfg };
+    let mut converter = Converter { graph: Graph::new(function, &cfg), function, context, cfg: &cfg, is_gpu };
     let mut changed = false;
     for &block in cfg.order().iter().rev() {
         let Terminator::Branch(condition, _) = converter.function[block].terminator else { continue };
@@ -34,10 +36,11 @@ pub fn convert_branches(function: &mut Function, context: Context) -> bool {
     changed
 }
 
-fn cost(op: Op) -> u32 {
+fn cost(op: Op, is_gpu: bool) -> u32 {
     use BinaryOp::*;
     match op {
         Op::Binary(UDiv | SDiv | URem | SRem) => 16,
+        Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) if is_gpu => 16,
         Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => 8,
         _ => 1,
     }
@@ -48,6 +51,7 @@ struct Converter<'a> {
     context: Context<'a>,
     cfg: &'a Cfg,
     graph: Graph,
+    is_gpu: bool,
 }
 
 impl Converter<'_> {
@@ -64,7 +68,7 @@ impl Converter<'_> {
                 .insts
                 .iter()
                 .all(|&value| self.context.can_speculate(function, value) || self.is_repeated(value, certain))
-            && data.insts.iter().map(|&value| cost(function[value].op)).sum::<u32>() <= budget
+            && data.insts.iter().map(|&value| cost(function[value].op, self.is_gpu)).sum::<u32>() <= budget
     }
 
     fn is_repeated(&self, load: Value, blocks: &[Block]) -> bool {

@@ -10,6 +10,7 @@ mod compact;
 mod context;
 mod copy;
 mod dead_code;
+mod division;
 mod driver;
 mod edit;
 mod if_conversion;
@@ -36,5 +37,6 @@ pub use loops::reducible::make_reducible;
 pub use loops::widen::widen_counters;
 pub use pipeline::{
     Effort, clean_up, inline_into, optimise, optimise_again, optimise_for_threads, optimise_library, optimise_watched,
+    step_all_pointers,
 };
 pub use specialise::specialise;

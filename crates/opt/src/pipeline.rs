@@ -10,6 +10,7 @@ use crate::analysis::structure::is_header;
 use crate::calls::{call_sites, callees, remove_dead_functions};
 use crate::compact::compact;
 use crate::context::Context;
+use crate::dead_code::remove_dead_code;
 use crate::driver::{Driver, Goal, Watcher};
 use crate::if_conversion::convert_branches;
 use crate::inline::Round;
@@ -18,8 +19,10 @@ use crate::loops::hoist::{hoist, hoist_arguments};
 use crate::loops::partial::{Walks, unroll_walks};
 use crate::loops::promote::promote;
 use crate::loops::rebase::rebase_loops;
+use crate::loops::recurring::carry_results;
 use crate::loops::reducible::make_reducible;
 use crate::loops::rotate::rotate_loops;
+use crate::loops::stepping::step_pointers;
 use crate::loops::unroll::unroll_loops;
 use crate::memory::forward_memory;
 use crate::narrowing::narrow_arithmetic;
@@ -62,6 +65,7 @@ pub fn optimise_for_threads(module: &mut Module, facts: &Facts, walks: Walks) {
 pub fn optimise_again(module: &mut Module, facts: &Facts) {
     let (id, mut watcher) = (module.kernels[0].function, |_, _: &Module, _| {});
     let mut driver = Driver::new(module, facts, Goal::Best, &[id], &mut watcher);
+    driver.threads = Some(Walks { room: 0, ..Walks::IN_LANES });
     driver.run("make-reducible", id, |function, _| make_reducible(function));
     driver.simplify(id);
     driver.flatten(id);
@@ -69,8 +73,19 @@ pub fn optimise_again(module: &mut Module, facts: &Facts) {
     if has_loops(&driver.module.functions[id]) {
         driver.run("hoist", id, |function, context| move_out_of_loops(function, context, false));
         driver.simplify(id);
+        driver.attempt("carry-results", id, |function, _| carry_results(function));
     }
     driver.run("localise-offsets", id, localise_offsets);
+}
+
+/// The last pass for a GPU's threads: it hides how addresses relate.
+pub fn step_all_pointers(module: &mut Module, facts: &Facts) {
+    let Module { functions, globals, .. } = module;
+    let context = Context { globals, facts, args: &[], kernel: None, pure: &EntitySet::new() };
+    for function in functions.values_mut().filter(|function| has_loops(function)) {
+        step_pointers(function, context);
+        remove_dead_code(function, context);
+    }
 }
 
 fn optimise_kernels(module: &mut Module, facts: &Facts, goal: Goal, threads: Option<Walks>, watcher: &mut Watcher) {
@@ -161,7 +176,7 @@ impl Driver<'_, '_> {
     pub(crate) fn straighten(&mut self, id: FuncId) {
         /// Each round of unrolling takes one level of a nest.
         const ROUNDS: usize = 8;
-        let goal = self.goal;
+        let (goal, is_gpu) = (self.goal, self.threads.is_some());
         self.flatten(id);
         if goal == Goal::Best && has_loops(&self.module.functions[id]) {
             self.attempt("rotate", id, rotate_loops);
@@ -171,7 +186,7 @@ impl Driver<'_, '_> {
         let mut rounds = 0;
         while rounds < ROUNDS
             && has_loops(&self.module.functions[id])
-            && self.attempt("unroll", id, |function, context| unroll_loops(function, context, goal))
+            && self.attempt("unroll", id, |function, context| unroll_loops(function, context, goal, is_gpu))
         {
             self.scalarise(id);
             rounds += 1;
@@ -187,7 +202,8 @@ impl Driver<'_, '_> {
 
     fn flatten(&mut self, id: FuncId) {
         self.attempt("thread-jumps", id, |function, _| thread_jumps(function));
-        if self.attempt("convert-branches", id, convert_branches) {
+        let is_gpu = self.threads.is_some();
+        if self.attempt("convert-branches", id, |function, context| convert_branches(function, context, is_gpu)) {
             self.scalarise(id);
         }
     }

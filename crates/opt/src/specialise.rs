@@ -12,6 +12,9 @@ use crate::edit::map_uses;
 /// the effort spent later changes a result. [`ArgFact::Leading`] takes effect in [`crate::optimise`].
 pub fn specialise(module: &mut Module, facts: &Facts, machine: &Machine) {
     for function in module.functions.values_mut() {
+        if machine.special_functions {
+            crate::division::estimate_quotients(function);
+        }
         for block in function.blocks.keys() {
             for value in std::mem::take(&mut function[block].insts) {
                 let first = settle(function, value, facts, machine);
@@ -28,6 +31,7 @@ pub fn specialise(module: &mut Module, facts: &Facts, machine: &Machine) {
 /// Rewrites one instruction, and gives a new one if that must come before it.
 fn settle(function: &mut Function, value: Value, facts: &Facts, machine: &Machine) -> Option<Value> {
     let ty = function[value].ty;
+    function[value].flags -= Flags::LOOSE;
     let bits = match function[value].op {
         Op::Has(feature) => machine.has(feature).into(),
         Op::Query(Query::MaxSubGroupSize, _) => machine.sub_group_size.into(),

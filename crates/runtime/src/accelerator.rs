@@ -75,6 +75,8 @@ pub trait Mark: Send + Sync {
 pub struct Card {
     /// The bytes that memory objects may take.
     pub memory: u64,
+    /// The bytes of private memory that a work-item may have.
+    pub private_memory: u64,
     pub uuid: [u8; 16],
     /// The domain, bus and device.
     pub pci: [u32; 3],

@@ -97,7 +97,7 @@ impl Lane {
 
     /// Waits until the flight with `ticket`, and all before it, have ended.
     pub fn land(&self, ticket: u64) {
-        let mut state = lock(&self.state);
+        let state = lock(&self.state);
         let (landed, last) = (state.landed, state.landed + state.flights.len() as u64);
         let ticket = ticket.min(last);
         let (reached, outcome) = if ticket <= landed {
@@ -105,10 +105,10 @@ impl Lane {
         } else if self.stream.is_idle() {
             (drop(state), (last, Ok(()))).1
         } else {
-            let marked = |at: u64| Some((at, Ok(state.flights[(at - landed - 1) as usize].end.clone()?)));
-            let (at, mark) = (ticket..=last).find_map(marked).unwrap_or_else(|| (last, self.mark_last(&mut state)));
+            let marked = |at: u64| Some((at, state.flights[(at - landed - 1) as usize].end.clone()?));
+            let next = (ticket..=last).find_map(marked);
             drop(state);
-            (at, mark.and_then(|mark| mark.wait()))
+            next.map_or_else(|| (last, self.stream.wait()), |(at, mark)| (at, mark.wait()))
         };
         self.end_through(lock(&self.landing), reached, outcome);
     }

@@ -112,9 +112,11 @@ impl KernelLaunch {
         for (index, value) in values.iter().enumerate() {
             launch.bind(value).map_err(|cause| error!(cause.code(), "{}, {cause}", kernel.subject(index)))?;
         }
-        let own = launch.executable.kernel(launch.index)?.info().local_memory;
-        let (needed, limit) =
-            (own.saturating_add(kernel.local_argument_bytes(values)), queue.backend().info().local_memory);
+        let info = launch.executable.kernel(launch.index)?.info();
+        let (needed, limit) = (
+            info.local_memory.saturating_add(kernel.local_argument_bytes(values)),
+            queue.backend().info().local_memory,
+        );
         let name = &kernel.signature().name;
         ensure!(
             needed <= limit,
@@ -122,6 +124,9 @@ impl KernelLaunch {
             "`{name}` needs {needed} bytes of local memory, but there are {limit}"
         );
         if let Some(card) = &queue.backend().info().card {
+            let (needed, limit) = (info.private_memory, card.private_memory);
+            let code = CL_OUT_OF_RESOURCES;
+            ensure!(needed <= limit, code, "`{name}` needs {needed} bytes of private memory, but the GPU has {limit}");
             let roots = || launch.memory.iter().map(|(memory, _)| memory.root());
             let is_first =
                 |&(at, root): &(usize, &Arc<Memory>)| !roots().take(at).any(|other| Arc::ptr_eq(other, root));

@@ -1,7 +1,6 @@
 //! How the host launches a lowered kernel.
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 use weft_ir::launch::NdRange;
 use weft_ir::{KernelParam, ParamKind, Space, Type};
 
@@ -107,41 +106,33 @@ impl Interface {
 
     /// The launches that together run `range`. It takes several if the last groups are smaller, or a grid too large.
     pub fn grids(&self, range: &NdRange) -> impl Iterator<Item = Grid> + use<> {
-        // For each dimension: runs of blocks, as the first, their number and their threads.
-        let mut runs: [SmallVec<[(u64, u64, u32); 2]>; 3] = Default::default();
         let per_thread = |items: [u32; 2], dim: usize| u64::from(items.get(dim).copied().unwrap_or(1));
-        match self.shape {
+        // For each dimension: how many blocks are alike and their threads, then the threads of a smaller last one.
+        let runs = match self.shape {
             Shape::Tiles { items, threads } => {
                 let needed = [0, 1, 2].map(|dim| range.global[dim].div_ceil(per_thread(items, dim)));
                 let block = threads.map_or_else(|| block_for(needed), |[width, height]| [width, height, 1]);
-                (0..3).for_each(|dim| runs[dim].push((0, needed[dim].div_ceil(block[dim].into()), block[dim])));
+                [0, 1, 2].map(|dim| ((needed[dim].div_ceil(block[dim].into()), block[dim]), 0))
             }
-            Shape::Groups { items, groups } => {
-                for (dim, runs) in runs.iter_mut().enumerate() {
-                    let (whole, rest) = (range.global[dim] / range.local[dim], range.global[dim] % range.local[dim]);
-                    let threads =
-                        (range.local[dim] / per_thread(items, dim)) as u32 * if dim == 2 { groups } else { 1 };
-                    runs.push((0, whole.div_ceil(if dim == 0 { groups.into() } else { 1 }), threads));
-                    runs.extend((rest > 0).then_some((whole, 1, rest as u32)));
-                }
-            }
-        }
-        let pieces = move |dim: usize| {
-            runs[dim].clone().into_iter().flat_map(move |(first, count, threads)| {
-                let piece = move |done| (first + done, MOST_BLOCKS[dim].min(count - done) as u32, threads);
-                (0..count).step_by(MOST_BLOCKS[dim] as usize).map(piece)
-            })
+            Shape::Groups { items, groups } => [0, 1, 2].map(|dim| {
+                let (whole, rest) = (range.global[dim] / range.local[dim], range.global[dim] % range.local[dim]);
+                let threads = (range.local[dim] / per_thread(items, dim)) as u32 * if dim == 2 { groups } else { 1 };
+                ((whole.div_ceil(if dim == 0 { groups.into() } else { 1 }), threads), rest as u32)
+            }),
         };
-        let [xs, ys, zs] = [0, 1, 2].map(pieces);
-        zs.flat_map(move |z| {
-            let xs = xs.clone();
-            ys.clone().flat_map(move |y| {
-                xs.clone().map(move |x| Grid {
-                    first: [x.0, y.0, z.0],
-                    blocks: [x.1, y.1, z.1],
-                    threads: [x.2, y.2, z.2],
-                })
-            })
+        let counts = [0, 1, 2].map(|dim| {
+            let (whole, rest) = runs[dim];
+            whole.0.div_ceil(MOST_BLOCKS[dim]) + u64::from(rest > 0)
+        });
+        (0..counts.into_iter().fold(1, u64::saturating_mul)).map(move |mut index| {
+            let mut grid = Grid { first: [0; 3], blocks: [1; 3], threads: [1; 3] };
+            for (dim, &((blocks, threads), rest)) in runs.iter().enumerate() {
+                let first = blocks.min(index % counts[dim] * MOST_BLOCKS[dim]);
+                (grid.first[dim], index) = (first, index / counts[dim]);
+                grid.blocks[dim] = (blocks - first).clamp(1, MOST_BLOCKS[dim]) as u32;
+                grid.threads[dim] = if first < blocks { threads } else { rest };
+            }
+            grid
         })
     }
 

@@ -18,8 +18,10 @@ mod invariant;
 mod local;
 mod mapping;
 mod narrowing;
+mod packed;
 mod plan;
 pub mod printing;
+mod subnormals;
 mod tallies;
 mod usage;
 mod wide;
@@ -63,7 +65,7 @@ pub fn optimise(module: &mut Module, facts: &Facts, plan: &Plan) {
     let items = plan.items_per_thread() as usize;
     weft_opt::specialise(module, facts, &MACHINE);
     // The driver unrolls plain loops itself, and quicker than it would compile them unrolled.
-    let room = if plan.tuned { (ROOM / items).clamp(48, 400) } else { 0 };
+    let room = if plan.tuned { (ROOM / items).clamp(100, 400) } else { 0 };
     weft_opt::optimise_for_threads(module, facts, Walks { run: if items > 4 { 16 } else { 64 }, room, shared: true });
 }
 
@@ -91,7 +93,11 @@ pub fn lower(mut module: Module, traits: &Traits, plan: &Plan, offsets: &Offsets
     }
     invariant::mark(&mut module, copies_constants);
     wide::join(&mut module, &alignment(&inputs));
-    module.functions.values_mut().for_each(|function| narrowing::narrow(function, &facts));
+    weft_opt::step_all_pointers(&mut module, &facts);
+    for function in module.functions.values_mut() {
+        narrowing::narrow(function, &facts);
+        subnormals::mark(function);
+    }
     let local_bytes = local::lay_out(&mut module, &mut inputs);
     environment::drop_unused(&mut module.functions[id], &mut inputs);
     describe_params(&mut module);

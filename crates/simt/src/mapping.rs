@@ -127,7 +127,7 @@ impl<'a> Mapping<'a> {
             return thread;
         }
         let item = place.input(Input::Item(dim), self.ty);
-        if dim == 0 && self.plan.apart {
+        if self.plan.apart && (dim == 1 || self.items(1) == 1) {
             let width = self.width(place, dim);
             return self.scaled_sum(place, item, width, thread);
         }

@@ -23,7 +23,7 @@ pub struct Traits {
 pub struct Plan {
     /// The work-items of one thread along dimensions 0 and 1: powers of two.
     pub items: [u32; 2],
-    /// Along dimension 0 they lie a row of threads apart, and not side by side.
+    /// Along the last dimension that has several, they lie as far apart as there are threads, and not side by side.
     pub apart: bool,
     /// The threads of a block along dimensions 0 and 1, if the kernel needs no groups. Otherwise each launch decides.
     pub threads: Option<[u32; 2]>,
@@ -48,7 +48,8 @@ const MOST_INSTRUCTIONS: usize = 5000;
 const FEWEST_THREADS: u64 = 16 << 10;
 /// The local memory that a block of several groups may have, so that several such blocks run side by side.
 const MOST_PACKED_BYTES: u64 = 24 << 10;
-const MOST_PLANS: usize = 8;
+/// Of those with several work-items in a thread.
+const MOST_PLANS: usize = 7;
 
 /// What decides how much a kernel gains from several work-items in a thread.
 struct Profile {
@@ -126,10 +127,15 @@ pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64
         // In one warp, a group needs no barriers.
         arrangements.splice(0..0, [true, false].map(|apart| ([(width / WARP).clamp(1, 16), 1], apart)));
     }
+    if group.is_some() && extent[1] > 1 && profile.loads_in_loop {
+        // Neighbouring threads then reach neighbouring rows of a tile, which lie in different banks.
+        arrangements.splice(0..0, [([4, 4], true), ([4, 8], true)]);
+    }
     let all_items: u64 = range.global.iter().product();
     let mut plans = Vec::new();
     for (items, apart) in arrangements {
-        let (count, mut plan) = (items[0] * items[1], Plan { items, apart: apart && items[0] > 1, ..single });
+        let count = items[0] * items[1];
+        let mut plan = Plan { items, apart: apart && count > 1, ..single };
         let fits = |dim: usize| {
             let items = u64::from(items[dim]);
             items.is_power_of_two()
@@ -153,6 +159,10 @@ pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64
             if width == WARP && items[1] >= 4 && items[0] >= 4 {
                 variations.push(Plan { threads: Some([if profile.loads_in_loop { 16 } else { 8 }, 16]), ..plan });
             }
+            // Work-items that lie close together take the same branches, and read the same lines of a picture.
+            if width == WARP && count == 1 {
+                variations.push(Plan { threads: Some([8, 16]), ..plan });
+            }
         }
         for plan in variations.into_iter().chain([plan]).take(if count > 16 { 1 } else { 2 }) {
             if !plans.contains(&plan) {
@@ -160,9 +170,8 @@ pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64
             }
         }
     }
-    // The last is the one that always works.
-    if let Some(extra) = plans.len().checked_sub(MOST_PLANS) {
-        plans.drain(MOST_PLANS - 1..MOST_PLANS - 1 + extra);
-    }
+    // Those with one work-item always work.
+    let mut room = MOST_PLANS;
+    plans.retain(|plan| plan.items_per_thread() == 1 || room.checked_sub(1).map(|left| room = left).is_some());
     plans
 }

@@ -12,6 +12,8 @@ pub struct Usage {
     pub sub_groups: bool,
     /// Its work-items may wait for each other, or count on running in step, in ways other than barriers.
     pub ordered: bool,
+    /// It has an atomic or a fence that holds only within a group.
+    pub group_scope: bool,
     pub prints: bool,
 }
 
@@ -34,8 +36,12 @@ impl Usage {
                         usage.ordered |= op <= AtomicOp::CompareExchange
                             || sync.ordering != Ordering::Relaxed
                             || sync.scope == Scope::System;
+                        usage.group_scope |= sync.scope <= Scope::WorkGroup;
                     }
-                    Op::Fence(_) => usage.ordered = true,
+                    Op::Fence(sync) => {
+                        usage.ordered = true;
+                        usage.group_scope |= sync.scope <= Scope::WorkGroup;
+                    }
                     Op::Service(Service::Printf) => usage.prints = true,
                     op => usage.sub_groups |= op.is_convergent(),
                 }
@@ -46,7 +52,7 @@ impl Usage {
 
     /// Whether the work-items of a group must run in one block.
     pub fn needs_groups(&self) -> bool {
-        self.local_memory || self.barriers || self.sub_groups || self.ordered && self.group_ids
+        self.local_memory || self.barriers || self.sub_groups || self.group_scope || self.ordered && self.group_ids
     }
 
     /// Whether each work-item needs a thread of its own.

@@ -46,6 +46,8 @@ pub fn join(module: &mut Module, params: &[u32]) {
             }
             function.resolve_aliases();
         }
+        let zeros = Zeros::new(function, &cfg, &module.globals, if is_kernel { params } else { &[] });
+        crate::packed::align_accesses(function, &zeros);
     }
 }
 

@@ -1,4 +1,5 @@
 // options: -cl-std=CL2.0
+// needs: __opencl_c_device_enqueue
 // launch: global 8
 // expect: out[8] = 1000 + 13 * i + 5
 struct pair { char tag; int2 values; };

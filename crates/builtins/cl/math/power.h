@@ -8,7 +8,8 @@ typedef struct {
 // The logarithm of a number split at SQRT_HALF, with about six bits more than the type holds.
 static Long long_log(Split parts) {
     real f = parts.fraction, half_f = f * 0.5f;
-    real s = f / (half_f + 1), z = s * s;
+    bool estimates = REAL_BITS == 32 && __weft_has_specialfunctions();
+    real s = estimates ? f * __weft_recipestimate((float)(half_f + 1)) : f / (half_f + 1), z = s * s;
     real division_rest = fused(-s, half_f, f - s);
     real tail = BY_TYPE(muladd(long_log_tail(z), z, TWELFTH) * z, fused(z, TWELFTH, long_log_tail(z) * (z * z)));
 

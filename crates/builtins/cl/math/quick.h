@@ -13,6 +13,9 @@ static float exp2_of_product(float a, float b) {
 ELEMENTWISE float __relaxed_exp(float x) { return exp2_of_product(x, LOG2_E); }
 ELEMENTWISE float __relaxed_exp10(float x) { return exp2_of_product(x, LOG2_10); }
 
+// A program gets this one unless it asks for correct rounding.
+ELEMENTWISE float __relaxed_sqrt(float x) { return __weft_has_specialfunctions() ? __weft_sqrtestimate(x) : sqrt(x); }
+
 ELEMENTWISE float __relaxed_atan(float x) {
     float a = fabs(x), t = a > 1 ? 1 / a : a, z = t * t, angle = t * quick_atan_factor(z);
     return copysign(a > 1 ? PI / 2 - angle : angle, x);
@@ -97,6 +100,7 @@ ELEMENTWISE float half_cos(float x) { return wide_sine(half_turns(x, true)); }
 ELEMENTWISE float half_tan(float x) { return tan(x); }
 ELEMENTWISE float half_rsqrt(float x) { return __weft_rsqrtestimate(x); }
 ELEMENTWISE float half_sqrt(float x) {
+    if (__weft_has_specialfunctions()) return __weft_sqrtestimate(x);
     return __weft_has_fineestimates() ? __weft_recipestimate(__weft_rsqrtestimate(x)) : sqrt(x);
 }
 

@@ -61,7 +61,11 @@ impl<'a> Checker<'a> {
 
     /// The quicker version of a built-in, if there is one and the options allow it.
     fn relaxed(&mut self, function: &'a Function<'a>) -> &'a Function<'a> {
-        if !function.traits.get().is_builtin || !self.options.math.contains(MathOptions::UNSAFE_MATH) {
+        let is_allowed = match function.name {
+            "sqrt" => !self.options.math.contains(MathOptions::CORRECTLY_ROUNDED_DIVIDE_SQRT),
+            _ => self.options.math.contains(MathOptions::UNSAFE_MATH),
+        };
+        if !function.traits.get().is_builtin || !is_allowed {
             return function;
         }
         let name = self.arena.alloc_str(&format!("__relaxed_{}", function.name));

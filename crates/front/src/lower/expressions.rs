@@ -193,6 +193,7 @@ impl<'a> Lowerer<'a, '_> {
     fn apply(&mut self, op: Op, e: Ex<'a>, operands: &[Args]) -> Args {
         // A left shift is not among these: OpenCL C defines its result for every operand.
         let flags = match (op, e.ty) {
+            (Op::Binary(BinaryOp::FDiv), _) if self.unit.divides_loosely => self.unit.float_flags | Flags::LOOSE,
             (Op::Binary(_) | Op::Unary(_) | Op::MulAdd, ty) if ty.has_floats() => self.unit.float_flags,
             (Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), Type::Scalar(Scalar::Int | Scalar::Long))
                 if !matches!(e.kind, Kind::Op(..)) =>

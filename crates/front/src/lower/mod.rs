@@ -29,6 +29,7 @@ pub struct Unit<'a> {
     /// Absent where instructions get no spans.
     sources: Option<&'a Sources>,
     float_flags: Flags,
+    divides_loosely: bool,
     /// Functions that are declared in the module, and still need their bodies.
     pending: Vec<&'a Function<'a>>,
     non_uniform_groups: bool,
@@ -45,6 +46,7 @@ impl<'a> Unit<'a> {
             module: Module::default(),
             sources,
             float_flags: if is_fast { Flags::FAST_MATH } else { Flags::empty() },
+            divides_loosely: !options.math.contains(MathOptions::CORRECTLY_ROUNDED_DIVIDE_SQRT),
             pending: Vec::new(),
             non_uniform_groups: !options.needs_uniform_groups(),
             block_prefix: String::new(),

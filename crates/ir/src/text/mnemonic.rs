@@ -17,13 +17,15 @@ const SCALARS: [(&str, Scalar); 9] = [
     ("f64", Scalar::F64),
 ];
 
-pub const FLAGS: [(&str, Flags); 6] = [
+pub const FLAGS: [(&str, Flags); 8] = [
     ("nsw", Flags::NO_SIGNED_WRAP),
     ("nuw", Flags::NO_UNSIGNED_WRAP),
     ("noalias", Flags::NO_ALIAS),
     ("fast", Flags::FAST_MATH),
     ("streaming", Flags::STREAMING),
     ("invariant", Flags::INVARIANT),
+    ("normal", Flags::NORMAL_OPERAND),
+    ("loose", Flags::LOOSE),
 ];
 
 /// The operations that have no settings.

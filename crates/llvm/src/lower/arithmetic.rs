@@ -35,9 +35,11 @@ impl Emitter<'_> {
         let never_poison = [self.b.int(1).zero()];
         let (name, flags): (_, &[Node]) = match op {
             FNeg => return a.map(|part| self.b.negate_float(part)),
-            _ if op.is_estimate() && self.target.is_ptx() => return a.map(|part| self.special_function(op, part)),
+            _ if op.is_estimate() && self.target.is_ptx() => {
+                return a.map(|part| self.special_function(op, part, false));
+            }
             // On another target these stand only where control never goes.
-            Exp2Estimate | Log2Estimate | SinEstimate | CosEstimate => return a.clone(),
+            SqrtEstimate | Exp2Estimate | Log2Estimate | SinEstimate | CosEstimate => return a.clone(),
             RecipEstimate => return a.map(|part| self.estimate("rcp", part)),
             RsqrtEstimate => return a.map(|part| self.estimate("rsqrt", part)),
             Abs => ("llvm.abs", &never_poison),

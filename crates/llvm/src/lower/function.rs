@@ -137,6 +137,9 @@ impl Lowering<'_, '_> {
         let (e, function, ty) = (self.e, self.function, self.function[value].ty);
         let address = |node| e.splat(&Val::scalar(ty.lane(), node), ty.lanes, 64);
         let lowered = match function[value].op {
+            Op::Const(bits) if e.target.is_ptx() && ty.is_float() && bits == 1 << (ty.bits() - 1) => {
+                Val::scalar(ty, e.b.prepend_to(self.label(Function::ENTRY), || e.negative_zero(ty)))
+            }
             Op::Const(bits) => e.constant(ty, bits),
             Op::Lanes(list) => e.constant_lanes(ty, usual_unit(ty), |lane| function.lists[list][lane as usize]),
             Op::Undef => e.constant(ty, 0),
@@ -190,6 +193,25 @@ impl Lowering<'_, '_> {
             Op::SubGroupBallot => return Ok(Some(e.ballot(self.members(block), &args[0]))),
             Op::Load(memory) if inst.flags.contains(Flags::INVARIANT) => {
                 return Ok(Some(e.load_invariant(inst.ty, args[0].only(), memory)));
+            }
+            Op::Store(memory) if args[1].ty.bits() < 64 && !args[1].ty.is_vector() && !args[1].ty.is_bool() => {
+                let stored = e.narrow_register(&e.bitcast(&args[1], args[1].ty.as_int()));
+                e.store(self.address(inst.args[0])?, &stored, None, memory, false);
+            }
+            Op::Unary(op) if inst.flags.contains(Flags::NORMAL_OPERAND) => {
+                return Ok(Some(args[0].map(|part| e.special_function(op, part, true))));
+            }
+            Op::Binary(op @ (BinaryOp::Mul | BinaryOp::Shl)) if inst.ty == Type::I64 => {
+                let (left, bits) = (&self.function[inst.args[0]], self.function.as_const(inst.args[1]));
+                let factor = bits.map(|bits| if op == BinaryOp::Shl { 1 << (bits % 64) } else { bits });
+                if let Op::Cast(cast @ (CastOp::SExt | CastOp::ZExt)) = left.op
+                    && let Some(factor) = factor.and_then(|factor| i32::try_from(factor).ok())
+                    && self.function[left.args[0]].ty == Type::I32
+                {
+                    let narrow = self.value(left.args[0])?;
+                    return Ok(Some(e.wide_product(&narrow, factor, cast == CastOp::SExt)));
+                }
+                return Ok(None);
             }
             Op::Atomic(op, sync) => {
                 let ty = args.get(1).map_or(inst.ty, |operand| operand.ty);

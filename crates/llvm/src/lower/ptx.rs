@@ -11,6 +11,18 @@ use super::Emitter;
 use super::registers::Val;
 use crate::builder::Node;
 
+/// Adds `$2` to the float at `$1`. The card's own sum flushes subnormal numbers, which shows only if `$2` is below 2^-100.
+const SUBNORMAL_SUM: &str = "{
+    .reg .pred p; .reg .b32 sum, seen;
+    abs.f32 sum, $2; setp.geu.f32 p, sum, 0f0D800000;
+    @p atom.PLACE.add.f32 $0, [$1], $2; @p bra done;
+    ld.PLACE.b32 seen, [$1];
+again:
+    mov.b32 $0, seen; add.rn.f32 sum, seen, $2; setp.eq.b32 p, sum, seen; @p bra done;
+    atom.PLACE.cas.b32 seen, [$1], $0, sum; setp.ne.b32 p, seen, $0; @p bra again;
+done:
+}";
+
 /// LLVM's number for a space, and PTX's suffix.
 pub fn address_space(space: Space) -> (u32, &'static str) {
     match space {
@@ -125,17 +137,42 @@ impl Emitter<'_> {
         self.bitcast(&result, value.ty)
     }
 
-    /// An estimate from the special function unit.
-    pub(super) fn special_function(&self, op: UnaryOp, a: Node) -> Node {
+    /// An estimate from the special function unit, which itself `flushes` subnormal numbers to zero.
+    pub(super) fn special_function(&self, op: UnaryOp, a: Node, flushes: bool) -> Node {
         let name = match op {
             UnaryOp::RecipEstimate => "rcp",
             UnaryOp::RsqrtEstimate => "rsqrt",
+            UnaryOp::SqrtEstimate => "sqrt",
             UnaryOp::Exp2Estimate => "ex2",
             UnaryOp::Log2Estimate => "lg2",
             UnaryOp::SinEstimate => "sin",
             _ => "cos",
         };
-        self.b.assembly(&format!("{name}.approx.f32 $0, $1;"), "=f,f", a.ty(), &[a])
+        let mode = if flushes { ".ftz" } else { "" };
+        self.b.assembly(&format!("{name}.approx{mode}.f32 $0, $1;"), "=f,f", a.ty(), &[a])
+    }
+
+    /// An integer in a register of its own width. LLVM would store the low part of a wider register, and if that holds
+    /// the bits of a float, NVIDIA's compiler stores its value instead.
+    pub(super) fn narrow_register(&self, value: &Val) -> Val {
+        let (width, rules) = if value.unit == 32 { (32, "=r,r") } else { (16, "=h,h") };
+        let held = self.resize(value, width, false);
+        let moved = held.map(|part| self.b.assembly(&format!("mov.u{width} $0, $1;"), rules, part.ty(), &[part]));
+        self.resize(&moved, value.unit, false)
+    }
+
+    /// A -0 that NVIDIA's compiler cannot see. It takes that constant for +0 in magnitudes and maxima.
+    pub(super) fn negative_zero(&self, ty: Type) -> Node {
+        let size =
+            Val::scalar(Type::I32, self.b.assembly("mov.u32 $0, %dynamic_smem_size;", "=r", self.b.int(32), &[]));
+        let zero = self.resize(&self.binary_with(BinaryOp::LShr, &size, 31), ty.bits(), false);
+        self.bitcast(&self.binary_with(BinaryOp::Or, &zero, 1 << (ty.bits() - 1)), ty).only()
+    }
+
+    /// The whole product of 32-bit integers. The driver joins it with a sum into one instruction.
+    pub(super) fn wide_product(&self, a: &Val, factor: i32, is_signed: bool) -> Val {
+        let text = format!("mul.wide.{}32 $0, $1, {factor};", if is_signed { 's' } else { 'u' });
+        Val::scalar(Type::I64, self.b.assembly(&text, "=l,r", self.b.int(64), &[a.only()]))
     }
 
     pub(super) fn gpu_fence(&self, sync: Sync) {
@@ -188,6 +225,7 @@ impl Emitter<'_> {
         };
         let load = || answering(format!("ld.{}.b", place("acquire")), &[]);
         let modify = |name: &str, values: &[Node]| answering(format!("atom.{}.{name}", place("acq_rel")), values);
+        let flushes = op == AtomicOp::FAdd && ty == Type::F32 && space != Space::Local;
         let name = match op {
             AtomicOp::Load => return typed(load()),
             AtomicOp::Store => {
@@ -196,7 +234,11 @@ impl Emitter<'_> {
                 return typed(new);
             }
             AtomicOp::CompareExchange => return typed(modify("cas.b", &[bits(&operands[0]), bits(&operands[1])])),
-            _ if width < 32 || matches!(op, AtomicOp::FMin | AtomicOp::FMax) => {
+            AtomicOp::FAdd if flushes && sync.ordering == Ordering::Relaxed => {
+                let text = SUBNORMAL_SUM.replace("PLACE", &place(""));
+                return typed(b.assembly(&text, "=r,l,r,~{memory}", b.int(32), &[address, bits(&operands[0])]));
+            }
+            _ if width < 32 || flushes || matches!(op, AtomicOp::FMin | AtomicOp::FMax) => {
                 return typed(self.repeat(load(), |old| {
                     let seen = modify("cas.b", &[old, bits(&combined(&typed(old)))]);
                     (seen, b.icmp(LLVMIntEQ, seen, old))

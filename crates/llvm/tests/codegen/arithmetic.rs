@@ -13,7 +13,7 @@ fn types(suite: &mut Suite, float: bool) -> Vec<Type> {
 #[test]
 fn unary() {
     check(|suite| {
-        for op in UnaryOp::iter().filter(|&op| op < UnaryOp::Exp2Estimate) {
+        for op in UnaryOp::iter().filter(|&op| op < UnaryOp::SqrtEstimate) {
             if matches!(op, UnaryOp::RecipEstimate | UnaryOp::RsqrtEstimate) {
                 for ty in [1, 2, 4, 8, 16, 32].map(|lanes| Type::F32.with_lanes(lanes)) {
                     let isa = suite.isa;

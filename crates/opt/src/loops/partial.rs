@@ -24,7 +24,7 @@ pub struct Walks {
     pub run: i64,
     /// The most instructions in an unrolled loop.
     pub room: usize,
-    /// Walks that neighbouring work-items share count too.
+    /// Any loop that loads counts, since a GPU's thread waits once for all the loads that it has begun together.
     pub shared: bool,
 }
 
@@ -66,11 +66,13 @@ impl Survey<'_> {
         let (function, loops) = (self.function, &self.structure.loops);
         let (data, repeat) = (&loops.all[id], Repeat::of(function, self.structure, id)?);
         let Repeat { counter, next, cond, limit, .. } = repeat;
-        let step = self.step(id, counter).filter(|step| (1..=RUN).contains(step))?;
+        let longest_step = if self.walks.shared { 1 << 20 } else { RUN };
+        let step = self.step(id, counter).filter(|step| (1..=longest_step).contains(step))?;
+        let is_alike = self.variances.of(next).max(self.variances.of(limit)) < Variance::Linear;
         let is_counted = matches!(cond, IntCond::SLt | IntCond::ULt | IntCond::SLe | IntCond::ULe | IntCond::Ne)
             && is_invariant(self.structure, self.homes, id, limit)
             && matches!(function[counter].ty, Type::I32 | Type::I64)
-            && self.variances.of(next).max(self.variances.of(limit)) < Variance::Linear;
+            && (is_alike || self.walks.shared);
         let mut insts = data.blocks.iter().flat_map(|&block| &function[block].insts);
         let is_plain = data.blocks.iter().all(|&block| loops.innermost(block) == Some(id))
             && function[data.header].unroll != Some(1)
@@ -81,10 +83,26 @@ impl Survey<'_> {
         if !is_counted || !is_plain {
             return None;
         }
-        let advance = insts.find_map(|&value| self.walk(id, value))?;
+        let is_far_load = |&value: &Value| {
+            matches!(function[value].op, Op::Load(_))
+                && matches!(function[function[value].args[0]].ty.space(), Some(Space::Global | Space::Constant))
+        };
+        let advance = match insts.clone().find_map(|&value| self.walk(id, value)).filter(|_| is_alike) {
+            None if self.walks.shared && insts.any(is_far_load) => return self.overlap(id, repeat, step),
+            advance => advance?,
+        };
         let runs = std::iter::successors(Some(self.walks.run), |&run| (run > RUN).then_some(run / 2));
         let fits = |&copies: &i64| copies as usize * size(function, &data.blocks) <= self.walks.room;
         Some(Plan { id, repeat, step, copies: runs.map(|run| run / advance).find(fits)? })
+    }
+
+    /// Enough copies to keep several loads in flight. The driver unrolls only the plainest loops itself.
+    fn overlap(&self, id: LoopId, repeat: Repeat, step: i64) -> Option<Plan> {
+        let each = size(self.function, &self.structure.loops.all[id].blocks);
+        // Work-items that stop at different counts leave a remainder each, which runs with most of a warp idle.
+        let most = if self.variances.of(repeat.limit) < Variance::Linear { 8 } else { 4 };
+        let fits = |&copies: &i64| copies <= most && copies as usize * each <= self.walks.room / 2;
+        Some(Plan { id, repeat, step, copies: [8, 4, 2].into_iter().find(fits)? })
     }
 
     /// The constant that a parameter of the header grows by.

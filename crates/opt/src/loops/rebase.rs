@@ -118,11 +118,12 @@ fn count(function: &mut Function, structure: &Structure, walk: &Walk, length: Va
     let data = &structure.loops.all[walk.id];
     let (header, latch, ty) = (data.header, data.latches[0], function[length].ty);
     let exact = |op, ty, args: &[Value]| Inst { flags: Flags::NO_SIGNED_WRAP, ..Inst::new(op, ty, args) };
-    let (counter, zero) = (function.add_param(header, ty), function.bits(ty, 0));
-    let next = function.append(latch, exact(Op::Binary(BinaryOp::Add), ty, &[counter, walk.step]));
-    for (from, value) in [(structure.preheader(walk.id), zero), (latch, next)] {
-        crate::edit::edges_to(function, from, header).for_each(|edge| edge.args.push(value));
-    }
+    let zero = function.bits(ty, 0);
+    let mut next = zero;
+    let counter = crate::edit::carry(function, structure, walk.id, zero, |function, counter| {
+        next = function.append(latch, exact(Op::Binary(BinaryOp::Add), ty, &[counter, walk.step]));
+        next
+    });
     // The old parameter becomes an instruction, and an unused one takes its place.
     let old_ty = function[walk.param].ty;
     let unused = function.values.push(Inst::new(Op::Param, old_ty, &[]));

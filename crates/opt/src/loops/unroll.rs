@@ -22,22 +22,26 @@ struct Budget {
     table: usize,
     /// Indices into a private array become constants, so that it can leave memory.
     array: usize,
+    /// An array that only counters index is cheap in a CPU's memory, so there long loops are not worth their code.
+    array_trips: usize,
     /// The loop has a barrier, and each copy makes more regions for the vectoriser.
     barrier: usize,
 }
 
-const BEST: Budget = Budget { plain: 320, table: 1200, array: 6000, barrier: 400 };
-const QUICK: Budget = Budget { plain: 24, table: 32, array: 48, barrier: 0 };
+const BEST: Budget = Budget { plain: 320, table: 1200, array: 6000, array_trips: MOST_PLAIN_TRIPS, barrier: 400 };
+const GPU: Budget = Budget { array_trips: 129, ..BEST };
+const QUICK: Budget = Budget { plain: 24, table: 32, array: 48, array_trips: MOST_PLAIN_TRIPS, barrier: 0 };
 const MOST_PLAIN_TRIPS: usize = 33;
 const MOST_ASKED_TRIPS: usize = 257;
 const MOST_BARRIER_TRIPS: usize = 11;
+const BULKY: u64 = 320;
 /// What an atomic operation counts for, since the vectoriser writes it out for each lane.
 const ATOMIC_SIZE: usize = 16;
 /// A function of this size grows no more.
 const LARGEST_FUNCTION: usize = 40_000;
 
 /// Unrolls the innermost loops that deserve it, and says whether there were any.
-pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal) -> bool {
+pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal, is_gpu: bool) -> bool {
     let structure = canonicalise_loops(function);
     let Structure { cfg, loops, .. } = &structure;
     if loops.all.is_empty() {
@@ -47,7 +51,11 @@ pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal) -> bo
         (homes(function, cfg.order()), Ranges::with_graph(function, context.facts, cfg, &structure.dominators));
     let planner = Planner {
         indices: Indices::new(function, &structure),
-        budget: if goal == Goal::Best { &BEST } else { &QUICK },
+        budget: match goal {
+            _ if is_gpu => &GPU,
+            Goal::Best => &BEST,
+            _ => &QUICK,
+        },
         cold: structure.cold_blocks(function),
         function,
         structure: &structure,
@@ -110,6 +118,8 @@ fn unroll(editor: &mut Editor, structure: &Structure, id: LoopId, trips: Trips) 
 struct Indices {
     /// Those to private arrays that could then leave memory.
     arrays: EntitySet<Value>,
+    /// Those to arrays that a GPU's registers would not hold.
+    bulky: EntitySet<Value>,
     /// Set for values that depend on more than constants and counters.
     is_data: SecondaryMap<Value, Option<bool>>,
 }
@@ -126,7 +136,7 @@ impl Indices {
             }
             _ => Origin::Is(true),
         });
-        let mut arrays = EntitySet::new();
+        let (mut arrays, mut bulky) = (EntitySet::new(), EntitySet::new());
         if !function.slots.is_empty() {
             for (slot, uses) in slot_uses(function, structure.cfg.order()).iter().filter(|(_, uses)| !uses.escapes) {
                 let is_counted = |inst: Value| is_data[function[inst].args[0]].is_none();
@@ -134,9 +144,10 @@ impl Indices {
                 if uses.accesses.iter().all(|access| is_counted(access.inst) || is_small(access.ty.bytes())) {
                     arrays.extend(uses.accesses.iter().filter(|a| a.is_indexed && is_counted(a.inst)).map(|a| a.inst));
                 }
+                bulky.extend(uses.accesses.iter().filter(|_| function.slots[slot].size > BULKY).map(|a| a.inst));
             }
         }
-        Self { arrays, is_data }
+        Self { arrays, bulky, is_data }
     }
 }
 
@@ -154,7 +165,7 @@ impl Planner<'_> {
         let (function, loops) = (self.function, &self.structure.loops);
         let data = &loops.all[counter.id];
         let (mut array, mut table, mut barrier, mut calls) = (false, false, false, false);
-        let mut atomics = 0;
+        let (mut atomics, mut array_trips) = (0, self.budget.array_trips);
         for &value in data.blocks.iter().flat_map(|&block| &function[block].insts) {
             let inst = &function[value];
             match inst.op {
@@ -166,6 +177,7 @@ impl Planner<'_> {
                     let is_array = self.indices.arrays.contains(value);
                     if (is_table || is_array) && self.follows(inst.args[0], data.header, &mut 32) {
                         (array, table) = (array || is_array, table || is_table);
+                        array_trips = if self.indices.bulky.contains(value) { MOST_PLAIN_TRIPS } else { array_trips };
                     }
                 }
                 _ => {}
@@ -181,8 +193,7 @@ impl Planner<'_> {
             () if asked == Some(1) => (0, 0),
             () if barrier && !is_nest => (self.budget.barrier, MOST_BARRIER_TRIPS),
             () if barrier => (0, 0),
-            // An array that only counters index is cheap in memory, so long loops are not worth their code.
-            () if array => (self.budget.array, MOST_PLAIN_TRIPS.max(self.budget.plain / each)),
+            () if array => (self.budget.array, array_trips.max(self.budget.plain / each)),
             () if is_nest || self.cold.contains(data.header) => (0, 0),
             () if let Some(copies) = asked => {
                 (self.budget.table, (copies + 1).clamp(MOST_PLAIN_TRIPS, MOST_ASKED_TRIPS))

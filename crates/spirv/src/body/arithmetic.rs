@@ -95,6 +95,8 @@ impl Body<'_, '_> {
                 FPFastMathMode::from_bits_truncate(annotations.number(id, Decoration::FPFastMathMode).unwrap_or(0));
             let is_relaxed = self.unit.options.math.contains(MathOptions::UNSAFE_MATH);
             flags.set(Flags::FAST_MATH, is_relaxed || mode.contains(FPFastMathMode::FAST));
+            let is_exact = self.unit.options.math.contains(MathOptions::CORRECTLY_ROUNDED_DIVIDE_SQRT);
+            flags.set(Flags::LOOSE, op == BinaryOp::FDiv && !is_exact);
         }
         flags
     }
