@@ -275,11 +275,10 @@ def test_results_stay_right_while_a_kernel_is_tuned(queue):
 
 def test_the_drivers_compiler_leaves_signals_alone():
     script = f"""
-        def caught():
-            return [line for line in open("/proc/self/status") if line.startswith("SigCgt")]
-        before = caught()
+        import signal
         cl.Program(context, "{ADD}").build().add(queue, (8,), None, filled(8, 1), np.int32(1)).wait()
-        assert caught() == before
+        (caught,) = (int(line.split()[1], 16) for line in open("/proc/self/status") if line.startswith("SigCgt"))
+        assert not any(caught >> number - 1 & 1 for number in (signal.SIGSEGV, signal.SIGTERM, signal.SIGABRT))
     """
     run_apart(script, CUDA_CACHE_DISABLE="1")
 

@@ -1,4 +1,4 @@
-//! Keeps the application's signal handlers. The driver's compiler replaces fifteen of them when it first runs.
+//! Keeps the application's signal handlers. The driver's compiler replaces fifteen of them when it starts.
 
 use std::ffi::CStr;
 use std::mem::zeroed;

@@ -6,7 +6,9 @@ use smallvec::SmallVec;
 use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::Loops;
-use weft_ir::{BinaryOp, Block, CastOp, Edge, Flags, Function, Op, Scope, SecondaryMap, Terminator, Type, Value};
+use weft_ir::{
+    BinaryOp, Block, CastOp, Edge, Flags, Function, Op, Scope, SecondaryMap, Terminator, Type, UnaryOp, Value,
+};
 
 use super::gather::Addresses;
 use super::masks::Units;
@@ -194,10 +196,15 @@ impl Lowering<'_, '_> {
             Op::Load(memory) if inst.flags.contains(Flags::INVARIANT) => {
                 return Ok(Some(e.load_invariant(inst.ty, args[0].only(), memory)));
             }
-            Op::Store(memory) if args[1].ty.bits() < 64 && !args[1].ty.is_vector() && !args[1].ty.is_bool() => {
-                let stored = e.narrow_register(&e.bitcast(&args[1], args[1].ty.as_int()));
-                e.store(self.address(inst.args[0])?, &stored, None, memory, false);
+            Op::Cast(CastOp::Trunc)
+                if !inst.ty.is_vector() && !matches!(self.function[inst.args[0]].op, Op::Query(..)) =>
+            {
+                return Ok(Some(e.narrow_register(&e.resize(&args[0], inst.ty.bits(), false))));
             }
+            Op::Binary(BinaryOp::Sub) if inst.ty == Type::I16 && self.function.as_const(inst.args[0]) == Some(0) => {
+                return Ok(Some(e.short_sign("neg", &args[1])));
+            }
+            Op::Unary(UnaryOp::Abs) if inst.ty == Type::I16 => return Ok(Some(e.short_sign("abs", &args[0]))),
             Op::Unary(op) if inst.flags.contains(Flags::NORMAL_OPERAND) => {
                 return Ok(Some(args[0].map(|part| e.special_function(op, part, true))));
             }

@@ -152,13 +152,19 @@ impl Emitter<'_> {
         self.b.assembly(&format!("{name}.approx{mode}.f32 $0, $1;"), "=f,f", a.ty(), &[a])
     }
 
-    /// An integer in a register of its own width. LLVM would store the low part of a wider register, and if that holds
-    /// the bits of a float, NVIDIA's compiler stores its value instead.
+    /// An integer in a register of its own width. LLVM would store or pass the low part of a wider register, and if that
+    /// holds the bits of a float, NVIDIA's compiler takes its value instead.
     pub(super) fn narrow_register(&self, value: &Val) -> Val {
         let (width, rules) = if value.unit == 32 { (32, "=r,r") } else { (16, "=h,h") };
         let held = self.resize(value, width, false);
         let moved = held.map(|part| self.b.assembly(&format!("mov.u{width} $0, $1;"), rules, part.ty(), &[part]));
         self.resize(&moved, value.unit, false)
+    }
+
+    /// `neg` or `abs` in 32 bits. In 16, NVIDIA's compiler lets -32768 become 32768.
+    pub(super) fn short_sign(&self, name: &str, a: &Val) -> Val {
+        let text = format!("{{ .reg .b32 t; cvt.s32.s16 t, $1; {name}.s32 t, t; cvt.u16.u32 $0, t; }}");
+        a.map(|part| self.b.assembly(&text, "=h,h", part.ty(), &[part]))
     }
 
     /// A -0 that NVIDIA's compiler cannot see. It takes that constant for +0 in magnitudes and maxima.
