@@ -14,7 +14,6 @@ use weft_simt::Input;
 use crate::compile::Compiled;
 use crate::context::Context;
 use crate::driver::{Handle, cuda};
-use crate::signals::keeping_handlers;
 use crate::stream::{Operation, Stream};
 
 pub struct Code {
@@ -46,7 +45,7 @@ impl Code {
             let started = nanoseconds();
             let mut loaded = Loaded { context, module: Handle::NULL, function: Handle::NULL };
             let load = |code| cuda!(context, cuModuleLoadData(&mut loaded.module.0, code));
-            keeping_handlers(|| with_machine_code(context, &self.compiled.ptx, load))?;
+            with_machine_code(context, &self.compiled.ptx, load)?;
             let entry = CString::new(&*self.compiled.entry).expect("symbols are made of printable characters");
             cuda!(context, cuModuleGetFunction(&mut loaded.function.0, loaded.module.0, entry.as_ptr()))?;
             let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;

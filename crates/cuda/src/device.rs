@@ -17,7 +17,6 @@ use crate::context::Context;
 use crate::driver::{self, cuda};
 use crate::kernel::Kernel;
 use crate::memory::{Block, Kind};
-use crate::signals::keeping_handlers;
 use crate::stream::Stream;
 
 /// Volta, the first whose threads have the memory model and the progress that OpenCL C needs.
@@ -28,7 +27,7 @@ const RESERVED_BYTES: u64 = 1 << 30;
 
 /// Every card that we can use. `host` is the processor. Nothing is opened until it has work.
 pub fn devices(host: &Arc<dyn Device>) -> Vec<Arc<dyn Device>> {
-    if let Err(reason) = keeping_handlers(driver::start) {
+    if let Err(reason) = driver::start() {
         reason.inspect(|reason| log(format_args!("there is no GPU device: {reason}")));
         return Vec::new();
     }
@@ -113,8 +112,7 @@ impl Gpu {
     }
 
     pub fn context(&self) -> Outcome<&'static Context> {
-        let open = || Context::new(self.card, self.host.clone(), self.card().memory);
-        self.context.get_or_init(|| keeping_handlers(open)).clone()
+        self.context.get_or_init(|| Context::new(self.card, self.host.clone(), self.card().memory)).clone()
     }
 }
 

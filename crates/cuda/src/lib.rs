@@ -13,7 +13,6 @@ mod kernel;
 mod mark;
 mod memory;
 mod printing;
-mod signals;
 mod staging;
 mod stream;
 mod tuning;

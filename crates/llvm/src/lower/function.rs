@@ -182,6 +182,7 @@ impl Lowering<'_, '_> {
 
     /// Lowers an operation in the way of PTX, unless it has none of its own.
     fn for_gpu(&mut self, value: Value, block: Block) -> Result<Option<Val>, Error> {
+        use BinaryOp::{SMax, SMin, UMax, UMin};
         let (e, inst) = (self.e, &self.function[value]);
         let args = inst.args.iter().map(|&arg| self.value(arg)).collect::<Result<SmallVec<[_; 3]>, _>>()?;
         match inst.op {
@@ -202,9 +203,15 @@ impl Lowering<'_, '_> {
                 return Ok(Some(e.narrow_register(&e.resize(&args[0], inst.ty.bits(), false))));
             }
             Op::Binary(BinaryOp::Sub) if inst.ty == Type::I16 && self.function.as_const(inst.args[0]) == Some(0) => {
-                return Ok(Some(e.short_sign("neg", &args[1])));
+                return Ok(Some(e.in_whole_registers("neg", true, &args[1..])));
             }
-            Op::Unary(UnaryOp::Abs) if inst.ty == Type::I16 => return Ok(Some(e.short_sign("abs", &args[0]))),
+            Op::Unary(UnaryOp::Abs) if inst.ty == Type::I16 => {
+                return Ok(Some(e.in_whole_registers("abs", true, &args)));
+            }
+            Op::Binary(op @ (UMin | UMax | SMin | SMax)) if matches!(inst.ty, Type::I8 | Type::I16) => {
+                let name = if matches!(op, UMin | SMin) { "min" } else { "max" };
+                return Ok(Some(e.in_whole_registers(name, matches!(op, SMin | SMax), &args)));
+            }
             Op::Unary(op) if inst.flags.contains(Flags::NORMAL_OPERAND) => {
                 return Ok(Some(args[0].map(|part| e.special_function(op, part, true))));
             }

@@ -161,10 +161,16 @@ impl Emitter<'_> {
         self.resize(&moved, value.unit, false)
     }
 
-    /// `neg` or `abs` in 32 bits. In 16, NVIDIA's compiler lets -32768 become 32768.
-    pub(super) fn short_sign(&self, name: &str, a: &Val) -> Val {
-        let text = format!("{{ .reg .b32 t; cvt.s32.s16 t, $1; {name}.s32 t, t; cvt.u16.u32 $0, t; }}");
-        a.map(|part| self.b.assembly(&text, "=h,h", part.ty(), &[part]))
+    /// An operation on narrow integers, in 32 bits. In 16, NVIDIA's compiler lets -32768 become 32768, and compares the
+    /// result of a minimum wrongly.
+    pub(super) fn in_whole_registers(&self, name: &str, is_signed: bool, operands: &[Val]) -> Val {
+        let (sign, places) = (if is_signed { 's' } else { 'u' }, 1..=operands.len());
+        let widened: String = places.clone().map(|at| format!("cvt.{sign}32.{sign}16 t{at}, ${at}; ")).collect();
+        let list: String = places.map(|at| format!(", t{at}")).collect();
+        let text = format!("{{ .reg .b32 t<3>; {widened}{name}.{sign}32 t0{list}; cvt.u16.u32 $0, t0; }}");
+        let nodes: Vec<Node> = operands.iter().map(|operand| self.resize(operand, 16, is_signed).only()).collect();
+        let result = self.b.assembly(&text, &format!("=h{}", ",h".repeat(nodes.len())), self.b.int(16), &nodes);
+        self.resize(&Val::scalar(Type::I16, result), operands[0].unit, false)
     }
 
     /// A -0 that NVIDIA's compiler cannot see. It takes that constant for +0 in magnitudes and maxima.
