@@ -54,6 +54,7 @@ def test_the_ptx_of_a_program_assembles(library, tmp_path):
         ("*p = rsqrt(p[1] * p[1] + 1e-40f);", "rsqrt.approx.f32"),
         ("*p = sqrt(p[1]);", "sqrt.approx.f32"),
         ("*p /= p[1];", "rcp.approx.ftz.f32"),
+        ("local float a[9]; a[n] = 1; barrier(0); *p = *a;", r"local_memory\+128"),
         ("*p = p[n];", "mul.wide.s32"),
         ("float sum = 0; for (int i = 0; i < n; i++) sum += p[3 * i]; *p = sum;", r"add.s64\s+\S+ \S+ 12;"),
     ],

@@ -19,8 +19,9 @@ use crate::stream::{Operation, Stream};
 pub struct Code {
     pub compiled: Compiled,
     name: Arc<str>,
-    /// The most local memory that a block can have.
+    /// The most local memory that a block can have, and the shared memory that it leaves unused ahead of that.
     local_limit: u64,
+    skipped: u32,
     loaded: OnceLock<Outcome<Loaded>>,
 }
 
@@ -31,8 +32,8 @@ struct Loaded {
 }
 
 impl Code {
-    pub fn new(compiled: Compiled, name: &Arc<str>, local_limit: u64) -> Arc<Self> {
-        Arc::new(Self { compiled, name: name.clone(), local_limit, loaded: OnceLock::new() })
+    pub fn new(compiled: Compiled, name: &Arc<str>, local_limit: u64, skipped: u32) -> Arc<Self> {
+        Arc::new(Self { compiled, name: name.clone(), local_limit, skipped, loaded: OnceLock::new() })
     }
 
     pub fn is_loaded(&self) -> bool {
@@ -49,7 +50,10 @@ impl Code {
             let entry = CString::new(&*self.compiled.entry).expect("symbols are made of printable characters");
             cuda!(context, cuModuleGetFunction(&mut loaded.function.0, loaded.module.0, entry.as_ptr()))?;
             let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            cuda!(context, cuFuncSetAttribute(loaded.function.0, attribute, self.local_limit as i32))?;
+            cuda!(
+                context,
+                cuFuncSetAttribute(loaded.function.0, attribute, self.local_limit as i32 + self.skipped as i32)
+            )?;
             weft_jit::dump("times", || {
                 let milliseconds = (nanoseconds() - started) as f64 / 1e6;
                 format!("; `{}`, {:?}: the driver took {milliseconds:.2} ms", self.name, self.compiled.plan)
@@ -94,7 +98,7 @@ impl Code {
                 function,
                 name: self.name.clone(),
                 grid,
-                local_bytes: local_bytes as u32,
+                local_bytes: local_bytes as u32 + self.skipped,
                 words,
             })
         })

@@ -69,6 +69,7 @@ fn describe(card: CUdevice) -> Option<DeviceInfo> {
     }
     let usable = total as u64 - RESERVED_BYTES.min(total as u64 / 4);
     let cap = std::env::var("WEFTCL_GPU_MEMORY").ok().and_then(|mebibytes| mebibytes.parse::<u64>().ok());
+    let skipped = weft_llvm::skipped_local_bytes(10 * capability[0] + capability[1]);
     let card = Card {
         memory: cap.map_or(usable, |mebibytes| usable.min(mebibytes.max(1).saturating_mul(1 << 20))) & !0xf_ffff,
         private_memory: 511 << 10,
@@ -94,7 +95,7 @@ fn describe(card: CUdevice) -> Option<DeviceInfo> {
         cache_line_bytes: 128,
         max_group_size: MOST_THREADS[0].into(),
         max_group_sides: MOST_THREADS.map(u64::from),
-        local_memory: number(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN).into(),
+        local_memory: number(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN).saturating_sub(skipped).into(),
         sub_group_sizes: vec![WARP],
     })
 }

@@ -77,7 +77,8 @@ impl Kernel {
     }
 
     fn code(&self, compiled: Compiled) -> Arc<Code> {
-        Code::new(compiled, &self.name, self.program.gpu.info.local_memory)
+        let skipped = weft_llvm::skipped_local_bytes(self.subject.capability);
+        Code::new(compiled, &self.name, self.program.gpu.info.local_memory, skipped)
     }
 
     /// Makes sure that some form covers a launch, and gives its code.

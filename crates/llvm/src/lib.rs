@@ -50,6 +50,12 @@ pub fn assembly(module: &Module, entry: FuncId, isa: Isa, effort: Effort) -> Res
     text(module, &[(entry, None)], Target::X86(isa), effort)
 }
 
+/// The bytes of shared memory that a block needs ahead of its local variable. Before compute capability 9.0, the
+/// first has the address 0, and a pointer to it would be null.
+pub fn skipped_local_bytes(capability: u32) -> u32 {
+    if capability < 90 { 128 } else { 0 }
+}
+
 /// The PTX of a module's kernels, for a compute capability times ten. Each has a limit on the threads of a block,
 /// which decides how many registers a thread may have, and [`symbol`] gives its name.
 ///

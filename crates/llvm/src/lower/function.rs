@@ -7,7 +7,7 @@ use weft_ir::cfg::Cfg;
 use weft_ir::dominators::Dominators;
 use weft_ir::loops::Loops;
 use weft_ir::{
-    BinaryOp, Block, CastOp, Edge, Flags, Function, Op, Scope, SecondaryMap, Terminator, Type, UnaryOp, Value,
+    BinaryOp, Block, CastOp, Edge, Flags, Function, Op, Scope, SecondaryMap, Space, Terminator, Type, UnaryOp, Value,
 };
 
 use super::gather::Addresses;
@@ -16,6 +16,7 @@ use super::registers::{Parts, Val, usual_unit};
 use super::{Emitter, Symbols, nothing, warps};
 use crate::Error;
 use crate::builder::{Label, Node};
+use crate::target::Target;
 
 pub fn lower(emitter: &Emitter, symbols: &mut Symbols, function: &Function, node: Node) -> Result<(), Error> {
     let (b, cfg) = (emitter.b, Cfg::new(function));
@@ -146,7 +147,12 @@ impl Lowering<'_, '_> {
             Op::Lanes(list) => e.constant_lanes(ty, usual_unit(ty), |lane| function.lists[list][lane as usize]),
             Op::Undef => e.constant(ty, 0),
             Op::Slot(slot) => address(e.stack(function.slots[slot].size, function.slots[slot].align)),
-            Op::Global(global) => address(self.symbols.global(e, global)?),
+            Op::Global(global) => match (address(self.symbols.global(e, global)?), e.target) {
+                (start, Target::Ptx(capability)) if ty.space() == Some(Space::Local) => {
+                    e.ptr_add(&start, &e.constant(Type::I64, crate::skipped_local_bytes(capability).into()))
+                }
+                (start, _) => start,
+            },
             _ => return Err(Error::Unsupported(format!("{value}, used in `{}` before it is set,", function.name))),
         };
         self.values[value] = Some(lowered.clone());
