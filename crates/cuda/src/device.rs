@@ -61,7 +61,7 @@ fn describe(card: CUdevice) -> Option<DeviceInfo> {
     let capability =
         [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR].map(number);
     let is_usable = results == [CUresult::CUDA_SUCCESS; 3]
-        && 10 * capability[0] + capability[1] >= OLDEST_CAPABILITY
+        && in_tenths(capability) >= OLDEST_CAPABILITY
         && number(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
     if !is_usable {
         log(format_args!("{name} is left out: it needs compute capability 7.0, and the driver's memory pools"));
@@ -69,7 +69,7 @@ fn describe(card: CUdevice) -> Option<DeviceInfo> {
     }
     let usable = total as u64 - RESERVED_BYTES.min(total as u64 / 4);
     let cap = std::env::var("WEFTCL_GPU_MEMORY").ok().and_then(|mebibytes| mebibytes.parse::<u64>().ok());
-    let skipped = weft_llvm::skipped_local_bytes(10 * capability[0] + capability[1]);
+    let skipped = weft_llvm::skipped_local_bytes(in_tenths(capability));
     let card = Card {
         memory: cap.map_or(usable, |mebibytes| usable.min(mebibytes.max(1).saturating_mul(1 << 20))) & !0xf_ffff,
         private_memory: 511 << 10,
@@ -198,9 +198,13 @@ struct Loaded(Arc<Program>);
 
 impl DeviceProgram for Loaded {
     fn kernel(&self, index: usize) -> Outcome<Arc<dyn DeviceKernel>> {
-        let (program, [major, minor]) = (&self.0, self.0.gpu.card().capability);
-        let subject =
-            weft_jit::in_known_state(|| Subject::new(&program.module, &program.storage, index, 10 * major + minor))?;
+        let (program, capability) = (&self.0, in_tenths(self.0.gpu.card().capability));
+        let subject = weft_jit::in_known_state(|| Subject::new(&program.module, &program.storage, index, capability))?;
         Ok(Kernel::new(program.clone(), subject))
     }
+}
+
+/// A compute capability as PTX numbers it.
+fn in_tenths([major, minor]: [u32; 2]) -> u32 {
+    10 * major + minor
 }

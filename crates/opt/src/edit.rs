@@ -1,10 +1,9 @@
 //! Small changes to a function that several passes make.
 
-use crate::analysis::structure::Structure;
 use weft_ir::loops::LoopId;
 use weft_ir::{Args, Block, Builder, Edge, Function, Terminator, Value};
 
-use crate::analysis::structure::incoming;
+use crate::analysis::structure::{Structure, incoming};
 
 /// Makes the edges from `sources` to `target` lead to a new block, which jumps on to `target`.
 ///

@@ -33,7 +33,7 @@ pub fn lower(emitter: &Emitter, symbols: &mut Symbols, function: &Function, node
         ends: SecondaryMap::new(),
         loops: None,
         spills: HashMap::new(),
-        meetings: warps::meeting_places(function, &cfg),
+        meetings: if emitter.target.is_ptx() { warps::meeting_places(function, &cfg) } else { SecondaryMap::new() },
         members: SecondaryMap::new(),
     };
     for &block in cfg.order() {
