@@ -4,6 +4,8 @@ mod build;
 mod devices;
 mod driver;
 mod run;
+#[allow(dead_code)]
+mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::process::CommandExt;
@@ -17,16 +17,23 @@ use crate::driver;
 
 /// Becomes `command`, so that its signals and exit status are its own. It returns only if that fails.
 pub fn run(command: &[OsString]) -> Result<ExitCode> {
+    let error = program(command)?.exec();
+    Ok(ExitCode::from(cannot_run(command, &error)))
+}
+
+/// `command`, set up to find WeftCL and no other platform.
+pub fn program(command: &[OsString]) -> Result<Command> {
     // The empty part adds the final slash that some loaders need.
     let vendors = vendors_folder(&driver::library_path()?)?.join("");
-    let error = Command::new(&command[0])
-        .args(&command[1..])
-        .env("OCL_ICD_VENDORS", vendors)
-        .env_remove("OCL_ICD_FILENAMES")
-        .exec();
+    let mut program = Command::new(&command[0]);
+    program.args(&command[1..]).env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES");
+    Ok(program)
+}
+
+/// Says why `command` did not start, and returns the status that a shell gives.
+pub fn cannot_run(command: &[OsString], error: &io::Error) -> u8 {
     eprintln!("weftcl: cannot run `{}`: {error}", command[0].display());
-    // The statuses that a shell gives.
-    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
+    if error.kind() == ErrorKind::NotFound { 127 } else { 126 }
 }
 
 /// A folder that names only `library`: the one way to choose a driver that every loader understands.
