@@ -5,6 +5,7 @@
 //! call, and outlasts `_exit`, a crash or a kill. Each tool has one type of record.
 
 mod chunk;
+pub mod finding;
 mod read;
 mod write;
 
