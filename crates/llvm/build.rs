@@ -17,7 +17,9 @@ fn llvm_config(args: &[&str]) -> String {
 fn main() {
     println!("cargo::rerun-if-env-changed={PREFIX}");
     println!("cargo::rustc-link-search=native={}", llvm_config(&["--libdir"]).trim());
-    let flags = llvm_config(&["--link-static", "--libs", "x86codegen", "nvptxcodegen"]);
+    let is_aarch64 = std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|name| name == "aarch64");
+    let native = if is_aarch64 { "aarch64codegen" } else { "x86codegen" };
+    let flags = llvm_config(&["--link-static", "--libs", native, "nvptxcodegen"]);
     let components = flags.split_whitespace().map(|flag| flag.trim_start_matches("-l"));
     for library in components.chain(["z", "zstd", "stdc++"]) {
         println!("cargo::rustc-link-lib=static:-bundle={library}");

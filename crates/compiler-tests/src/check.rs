@@ -97,7 +97,8 @@ fn settings(isa: Isa, target: &Target) -> Settings {
         }
         [|x| estimate(LEVEL, UnaryOp::RecipEstimate, x), |x| estimate(LEVEL, UnaryOp::RsqrtEstimate, x)]
     }
-    let [recip_estimate, rsqrt_estimate] = [estimates::<0>(), estimates::<1>(), estimates::<2>()][isa as usize];
+    let levels = [estimates::<0>(), estimates::<1>(), estimates::<2>(), estimates::<3>()];
+    let [recip_estimate, rsqrt_estimate] = levels[isa as usize];
     Settings { machine: target.machine, recip_estimate, rsqrt_estimate, ..Settings::default() }
 }
 

@@ -12,7 +12,7 @@ pub fn check(parser: Parser, input: &[u8], to_machine_code: bool) -> Result<()> 
     println!("{FORM}{parser}");
     for mut module in parser.check(input).unwrap_or_default() {
         println!("{FORM}{parser}/compiled");
-        let (facts, isa) = (Facts::default(), Isa::Avx2);
+        let (facts, isa) = (Facts::default(), Isa::available().rfind(|&isa| isa <= Isa::Avx2).unwrap_or(Isa::BASELINE));
         let target = weft_cpu::kernel_target(&module, isa);
         weft_opt::specialise(&mut module, &facts, &target.machine);
         weft_opt::optimise(&mut module, &facts, weft_opt::Effort::Best);

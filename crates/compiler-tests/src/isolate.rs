@@ -17,6 +17,9 @@ const PASSED: &str = "passed";
 
 /// Processor time rather than time on the clock, so that a busy machine fails no test.
 const SECONDS: u64 = 20;
+/// Names the program that runs this one, where the system does not start a foreign program by itself.
+const EMULATOR: &str = "KERNEL_TEST_EMULATOR";
+const EMULATED_SECONDS: u64 = 20 * SECONDS;
 /// A device that hangs uses no processor time.
 const DEVICE_SECONDS: u32 = 120;
 
@@ -51,6 +54,7 @@ impl fmt::Display for Failure {
 
 /// Gives the next job its allowance.
 pub fn limit_this_process(uses_device: bool) {
+    let seconds = if std::env::var_os(EMULATOR).is_some() { EMULATED_SECONDS } else { SECONDS };
     // SAFETY: the structures are plain data, and outlive the calls.
     unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
@@ -59,7 +63,7 @@ pub fn limit_this_process(uses_device: bool) {
         // A GPU's driver reserves more address space than there is memory.
         let memory = if uses_device { libc::RLIM_INFINITY } else { 4 << 30 };
         for (resource, most) in
-            [(libc::RLIMIT_CPU, used + SECONDS), (libc::RLIMIT_DATA, memory), (libc::RLIMIT_CORE, 0)]
+            [(libc::RLIMIT_CPU, used + seconds), (libc::RLIMIT_DATA, memory), (libc::RLIMIT_CORE, 0)]
         {
             let mut limit = std::mem::zeroed();
             libc::getrlimit(resource, &mut limit);
@@ -87,8 +91,9 @@ struct Worker {
 
 impl Worker {
     fn start() -> Result<Self> {
-        let (mut command, messages) = (Command::new(std::env::current_exe()?), tempfile::tempfile()?);
-        command.arg("serve").env("RUST_BACKTRACE", "0");
+        let words: Vec<_> = std::env::var_os(EMULATOR).into_iter().chain([std::env::current_exe()?.into()]).collect();
+        let (mut command, messages) = (Command::new(&words[0]), tempfile::tempfile()?);
+        command.args(&words[1..]).arg("serve").env("RUST_BACKTRACE", "0");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(messages.try_clone()?).spawn()?;
         Ok(Self { progress: BufReader::new(child.stdout.take().expect("it is piped")), child, messages })
     }

@@ -30,11 +30,11 @@ pub fn device() -> Arc<dyn Device> {
     let vendor = PCI_VENDORS.iter().find(|(name, _)| description.field("vendor_id") == Some(name));
     let info = DeviceInfo {
         card: None,
-        name: description.field("model name").unwrap_or("x86-64 processor").into(),
+        name: description.field("model name").unwrap_or(std::env::consts::ARCH).into(),
         vendor_id: vendor.map_or(0, |&(_, id)| id),
         compute_units: cpus.len() as u32,
         clock_mhz: description.field("cpu MHz").and_then(|text| text.parse::<f64>().ok()).map_or(0, |mhz| mhz as u32),
-        fused_multiply_add: SETTINGS.isa.is_some_and(|isa| isa != Isa::Sse42),
+        fused_multiply_add: SETTINGS.isa.is_some_and(Isa::has_fused_mul_add),
         cache_bytes: host::last_cache_bytes(),
         cache_line_bytes: 64,
         max_group_size: MAX_GROUP_SIZE,

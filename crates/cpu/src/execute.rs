@@ -159,8 +159,7 @@ impl Execution<'_> {
         let context = std::ptr::from_ref(self.services) as u64;
         with_scratch(footprint.local + self.arguments.local_bytes, footprint.private_bytes(launch), context, |worker| {
             let result = body(worker);
-            // SAFETY: every x86-64 processor has this instruction. It orders the kernel's streaming stores.
-            unsafe { std::arch::x86_64::_mm_sfence() };
+            weft_runtime::process::order_streaming_stores();
             result
         })
     }

@@ -14,7 +14,7 @@ use llvm_sys::target_machine::*;
 
 use crate::builder::{Builder, take_message};
 use crate::target::Target;
-use crate::{Effort, Error};
+use crate::{Effort, Error, native};
 
 /// All that decides a target machine.
 #[derive(PartialEq)]
@@ -29,8 +29,8 @@ struct Machine {
 impl Machine {
     fn new(target: Target, effort: Effort) -> Self {
         match target {
-            Target::X86(isa) => {
-                let (architecture, triple) = (c"x86-64", c"x86_64-unknown-linux-gnu");
+            Target::Cpu(isa) => {
+                let (architecture, triple) = (native::ARCHITECTURE, native::TRIPLE);
                 Self { architecture, triple, cpu: isa.cpu(), features: isa.features(), effort }
             }
             Target::Ptx(capability) => {
@@ -55,7 +55,6 @@ impl Machine {
 /// Options of our own copy of LLVM, which the host cannot see.
 const OPTIONS: &[&CStr] = &[
     c"weftcl",
-    c"-x86-asm-syntax=intel",
     // These passes look for patterns of C programs that never reach them from here.
     c"-disable-mergeicmps",
     c"-disable-partial-libcall-inlining",
@@ -63,13 +62,12 @@ const OPTIONS: &[&CStr] = &[
     // These take quadratic time on large kernels, and make code that has been through our own passes no faster.
     c"-disable-lsr",
     c"-disable-machine-sink",
-    c"-x86-machine-combiner=false",
 ];
 
 // LLVM's static objects register destructors for `exit`, when another thread may still be compiling, and before the
 // host's own exit handlers may build a kernel. This hidden definition takes the C library's place in whatever this
 // crate is linked into, and registers nothing. The C function `atexit` is built on it, so has no effect there either.
-std::arch::global_asm!(".globl __cxa_atexit", ".hidden __cxa_atexit", "__cxa_atexit:", "xor eax, eax", "ret");
+std::arch::global_asm!(".globl __cxa_atexit", ".hidden __cxa_atexit", "__cxa_atexit:", native::return_zero!());
 
 // llvm-sys declares these as unable to unwind.
 unsafe extern "C-unwind" {
@@ -118,15 +116,12 @@ impl Generator {
         // SAFETY: this runs once, before any target is used, with as many C strings as it says.
         INITIALISE.call_once(|| unsafe {
             LLVMInstallFatalErrorHandler(on_fatal_error);
-            LLVMInitializeX86TargetInfo();
-            LLVMInitializeX86Target();
-            LLVMInitializeX86TargetMC();
-            LLVMInitializeX86AsmPrinter();
+            native::INITIALISERS.iter().for_each(|initialise| initialise());
             LLVMInitializeNVPTXTargetInfo();
             LLVMInitializeNVPTXTarget();
             LLVMInitializeNVPTXTargetMC();
             LLVMInitializeNVPTXAsmPrinter();
-            let options: Vec<_> = OPTIONS.iter().map(|option| option.as_ptr()).collect();
+            let options: Vec<_> = OPTIONS.iter().chain(native::OPTIONS).map(|option| option.as_ptr()).collect();
             LLVMParseCommandLineOptions(options.len() as i32, options.as_ptr(), c"".as_ptr());
         });
         let level = match settings.effort {
@@ -194,17 +189,21 @@ mod tests {
 
     #[test]
     fn a_fatal_error_fails_only_its_own_compilation() {
+        let (aes, bits) = match Isa::BASELINE {
+            Isa::Neon => ("llvm.aarch64.crypto.aesimc", 8),
+            _ => ("llvm.x86.aesni.aesimc", 64),
+        };
         let compile = |intrinsic: &str| {
             let builder = Builder::new();
-            let ty = builder.int(64).vector(2);
+            let ty = builder.int(bits).vector(128 / bits);
             let function = builder.function("f", &[ty], ty);
             builder.go_to(builder.add_label(function));
-            let overloads = Vec::from_iter((!intrinsic.contains("x86")).then_some(ty));
+            let overloads = Vec::from_iter((intrinsic != aes).then_some(ty));
             builder.ret(&[builder.intrinsic(intrinsic, &overloads, &[function.param(0)])]);
-            emit(builder, Target::X86(Isa::Sse42), Effort::Best, LLVMCodeGenFileType::LLVMObjectFile)
+            emit(builder, Target::Cpu(Isa::BASELINE), Effort::Best, LLVMCodeGenFileType::LLVMObjectFile)
         };
         // The target has no instructions for AES.
-        let message = compile("llvm.x86.aesni.aesimc").unwrap_err().to_string();
+        let message = compile(aes).unwrap_err().to_string();
         assert!(message.contains("Cannot select"), "{message}");
         assert!(compile("llvm.ctpop").is_ok());
     }

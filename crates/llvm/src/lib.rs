@@ -12,6 +12,9 @@ mod codegen;
 mod isa;
 mod loader;
 mod lower;
+#[cfg_attr(target_arch = "aarch64", path = "native/aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "native/x86_64.rs")]
+mod native;
 mod target;
 
 pub use isa::Isa;
@@ -41,13 +44,13 @@ pub enum Error {
 
 /// An ELF object with `entry`, which follows the C calling convention, and all that it reaches.
 pub fn object(module: &Module, entry: FuncId, isa: Isa, effort: Effort) -> Result<Vec<u8>, Error> {
-    let target = Target::X86(isa);
+    let target = Target::Cpu(isa);
     codegen::emit(lower::module(module, &[(entry, None)], target)?, target, effort, LLVMCodeGenFileType::LLVMObjectFile)
 }
 
 /// The text of what [`object`] gives.
 pub fn assembly(module: &Module, entry: FuncId, isa: Isa, effort: Effort) -> Result<String, Error> {
-    text(module, &[(entry, None)], Target::X86(isa), effort)
+    text(module, &[(entry, None)], Target::Cpu(isa), effort)
 }
 
 /// The bytes of shared memory that a block needs ahead of its local variable. Before compute capability 9.0, the
@@ -75,5 +78,5 @@ fn text(module: &Module, entries: &[lower::Entry], target: Target, effort: Effor
 
 /// What the code generator is given, in LLVM's own text form.
 pub fn llvm_text(module: &Module, entry: FuncId, isa: Isa) -> Result<String, Error> {
-    Ok(lower::module(module, &[(entry, None)], Target::X86(isa))?.text())
+    Ok(lower::module(module, &[(entry, None)], Target::Cpu(isa))?.text())
 }

@@ -2,18 +2,39 @@
 
 use half::f16;
 use memmap2::{Mmap, MmapMut};
-use object::elf::{R_X86_64_GOTPCREL, R_X86_64_GOTPCRELX, R_X86_64_PC32, R_X86_64_PLT32, R_X86_64_REX_GOTPCRELX};
+use object::elf::RelocationType;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind};
 use weft_ir::{Service, Type, eval};
 
 use crate::Error;
+use crate::native::{self, JUMP};
 
-/// `jmp [rip + 2]` and padding. The address of a function outside the object follows it.
-const JUMP: [u8; 8] = [0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc];
+/// A jump to a function outside the object, then that function's address.
 const STUB_BYTES: usize = 16;
 /// Kernels read a little past the end of their tables.
 const PADDING: usize = 256;
+
+pub type Fault = Box<dyn std::error::Error>;
+
+/// A word of the code that refers to another place. Both are offsets from the code's start.
+pub struct Fixup {
+    pub kind: RelocationType,
+    pub at: i64,
+    pub target: i64,
+    is_stub: bool,
+}
+
+impl Fixup {
+    /// Where the target's address is stored.
+    pub fn address_slot(&self) -> Result<i64, Fault> {
+        if self.is_stub { Ok(self.target + JUMP.len() as i64) } else { Err(self.unknown()) }
+    }
+
+    pub fn unknown(&self) -> Fault {
+        format!("it has a relocation of type {:?}", self.kind).into()
+    }
+}
 
 /// Callable machine code, which is unmapped when dropped.
 pub struct Code {
@@ -38,7 +59,7 @@ impl Code {
         &self.memory
     }
 
-    fn link(object: &[u8], outside: &dyn Fn(&str) -> Option<*const ()>) -> Result<Self, Box<dyn std::error::Error>> {
+    fn link(object: &[u8], outside: &dyn Fn(&str) -> Option<*const ()>) -> Result<Self, Fault> {
         let file = ElfFile64::<Endianness>::parse(object)?;
         let loaded = || {
             use SectionKind::{ReadOnlyData, ReadOnlyString, Text};
@@ -73,21 +94,16 @@ impl Code {
                     return Err("a relocation has no symbol".into());
                 };
                 let symbol = file.symbol_by_index(symbol)?;
-                let target = place(&symbol).ok_or("a symbol is in a writable section")?
-                    + match r_type {
-                        R_X86_64_PC32 | R_X86_64_PLT32 => 0,
-                        R_X86_64_GOTPCREL | R_X86_64_GOTPCRELX | R_X86_64_REX_GOTPCRELX if symbol.is_undefined() => {
-                            JUMP.len()
-                        }
-                        _ => return Err(format!("it has a relocation of type {r_type:?}").into()),
-                    };
+                let target = place(&symbol).ok_or("a symbol is in a writable section")? as i64 + relocation.addend();
                 let at = start + offset as usize;
-                let distance = i32::try_from(target as i64 + relocation.addend() - at as i64)?;
-                memory[at..][..4].copy_from_slice(&distance.to_le_bytes());
+                let fixup = Fixup { kind: r_type, at: at as i64, target, is_stub: symbol.is_undefined() };
+                let word = memory[at..].first_chunk_mut().ok_or("a relocation is outside the code")?;
+                *word = native::relocate(&fixup, u32::from_le_bytes(*word))?.to_le_bytes();
             }
         }
         let entry = file.symbols().find(|symbol| symbol.is_global() && symbol.is_definition());
         let entry = entry.as_ref().and_then(place).ok_or("it has no entry")?;
+        native::publish(&memory);
         Ok(Self { memory: memory.make_exec()?, entry })
     }
 }

@@ -4,14 +4,14 @@ use crate::Isa;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
-    X86(Isa),
+    Cpu(Isa),
     /// With the compute capability times ten. Its only vectors are those of loads and stores.
     Ptx(u32),
 }
 
 impl Target {
     pub fn isa(self) -> Option<Isa> {
-        if let Self::X86(isa) = self { Some(isa) } else { None }
+        if let Self::Cpu(isa) = self { Some(isa) } else { None }
     }
 
     pub fn is_ptx(self) -> bool {
@@ -28,12 +28,12 @@ impl Target {
 
     /// Whether conditions have registers of their own, and every load and store takes one.
     pub fn has_mask_registers(self) -> bool {
-        self == Self::X86(Isa::Avx512)
+        self == Self::Cpu(Isa::Avx512)
     }
 
     /// Whether one instruction loads or stores lanes of this width under a mask.
     pub fn has_masked_access(self, bits: u32) -> bool {
-        self.has_mask_registers() || (self == Self::X86(Isa::Avx2) && bits >= 32)
+        self.has_mask_registers() || (self == Self::Cpu(Isa::Avx2) && bits >= 32)
     }
 
     pub fn has_gather(self) -> bool {
@@ -41,6 +41,6 @@ impl Target {
     }
 
     pub fn has_scatter(self) -> bool {
-        self == Self::X86(Isa::Avx512)
+        self == Self::Cpu(Isa::Avx512)
     }
 }

@@ -1,7 +1,5 @@
 //! The application's threads may round in any direction, flush denormals or trap. Our results must not depend on that.
 
-use std::arch::asm;
-
 /// Runs `body` in the default floating-point mode, and leaves the caller's mode as it was.
 pub fn in_default_mode<R>(body: impl FnOnce() -> R) -> R {
     /// Keeps the compiler from moving arithmetic across a change of mode.
@@ -13,39 +11,66 @@ pub fn in_default_mode<R>(body: impl FnOnce() -> R) -> R {
     apart(body)
 }
 
-/// Holds the caller's MXCSR, with its exception flags.
-struct DefaultFloatMode(u32);
+/// Holds the caller's mode, with its exception flags.
+struct DefaultFloatMode(u64);
 
 impl DefaultFloatMode {
-    /// To nearest, with denormals, and no traps.
-    const DEFAULT: u32 = 0x1f80;
-    const FLAGS: u32 = 0x3f;
-
     fn enter() -> Self {
-        let saved = Self::read();
-        if saved & !Self::FLAGS != Self::DEFAULT {
-            Self::write(Self::DEFAULT);
+        let saved = register::read();
+        if saved & !register::FLAGS != register::DEFAULT {
+            register::write(register::DEFAULT);
         }
         Self(saved)
-    }
-
-    fn read() -> u32 {
-        let mut mode = 0;
-        // SAFETY: this writes four bytes to `mode`.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut mode, options(nostack)) };
-        mode
-    }
-
-    fn write(mode: u32) {
-        // SAFETY: the mode is the one that Rust assumes, or the one that the caller had.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const mode, options(nostack)) };
     }
 }
 
 impl Drop for DefaultFloatMode {
     fn drop(&mut self) {
-        if Self::read() != self.0 {
-            Self::write(self.0);
+        if register::read() != self.0 {
+            register::write(self.0);
         }
+    }
+}
+
+/// MXCSR.
+#[cfg(target_arch = "x86_64")]
+mod register {
+    use std::arch::asm;
+
+    /// To nearest, with denormals, and no traps.
+    pub const DEFAULT: u64 = 0x1f80;
+    pub const FLAGS: u64 = 0x3f;
+
+    pub fn read() -> u64 {
+        let mut mode = 0_u32;
+        // SAFETY: this writes four bytes to `mode`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut mode, options(nostack)) };
+        mode.into()
+    }
+
+    pub fn write(mode: u64) {
+        // SAFETY: the mode is the one that Rust assumes, or the one that the caller had.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const mode, options(nostack)) };
+    }
+}
+
+/// FPCR in the high half, and FPSR in the low.
+#[cfg(target_arch = "aarch64")]
+mod register {
+    use std::arch::asm;
+
+    pub const DEFAULT: u64 = 0;
+    pub const FLAGS: u64 = u32::MAX as u64;
+
+    pub fn read() -> u64 {
+        let (control, status): (u64, u64);
+        // SAFETY: this only reads the two registers.
+        unsafe { asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) control, out(reg) status, options(nostack)) };
+        control << 32 | status
+    }
+
+    pub fn write(mode: u64) {
+        // SAFETY: the mode is the one that Rust assumes, or the one that the caller had.
+        unsafe { asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) mode >> 32, in(reg) mode & FLAGS, options(nostack)) };
     }
 }

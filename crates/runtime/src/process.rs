@@ -104,3 +104,12 @@ fn cgroup_memory_limit(line: &str) -> Option<u64> {
     let limit = |group| fs::read_to_string(Path::new(root).join(group).join(file)).ok()?.trim().parse().ok();
     Path::new(group).ancestors().filter_map(limit).min()
 }
+
+/// Puts this thread's streaming stores before its later ones. On AArch64 the usual barriers do that.
+pub fn order_streaming_stores() {
+    // SAFETY: every x86-64 processor has the instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+}

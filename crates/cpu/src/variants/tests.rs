@@ -21,7 +21,7 @@ impl Simulation {
         let module = weft_ir::text::parse("fn @k export (n: i32) {\n return\n}\nkernel \"k\" @k").unwrap();
         let (params, facts) = (module.kernels[0].params.clone(), Facts::default());
         let binary =
-            Optimised::new(module, &facts, Isa::Sse42, Effort::Quick).generate(Plan::ONE_LANE.into(), Effort::Quick);
+            Optimised::new(module, &facts, Isa::BASELINE, Effort::Quick).generate(Plan::ONE_LANE.into(), Effort::Quick);
         Self { variants: Variants::default(), params, code: binary.unwrap().compiled, compilations: 0 }
     }
 

@@ -40,6 +40,10 @@ impl Emitter<'_> {
             }
             // On another target these stand only where control never goes.
             SqrtEstimate | Exp2Estimate | Log2Estimate | SinEstimate | CosEstimate => return a.clone(),
+            RecipEstimate | RsqrtEstimate if self.target.isa() == Some(Isa::Neon) => {
+                let divisor = if op == RsqrtEstimate { &self.unary(Sqrt, a) } else { a };
+                return self.binary(BinaryOp::FDiv, &self.float(a.ty, 1.0), divisor);
+            }
             RecipEstimate => return a.map(|part| self.estimate("rcp", part)),
             RsqrtEstimate => return a.map(|part| self.estimate("rsqrt", part)),
             Abs => ("llvm.abs", &never_poison),

@@ -194,11 +194,15 @@ impl Emitter<'_> {
                 }
                 (Some(Isa::Avx512), _) => b.intrinsic("llvm.x86.avx512.permvar.si.512", &[], &[registers[0], indices]),
                 (Some(Isa::Avx2), _) => b.intrinsic("llvm.x86.avx2.permd", &[], &[registers[0], indices]),
-                _ => {
+                (isa, _) => {
                     let firsts = b.binary(LLVMMul, b.binary(LLVMAnd, indices, each(3)), each(0x0404_0404));
                     let bytes = [registers[0], b.binary(LLVMAdd, firsts, each(0x0302_0100))];
                     let bytes = bytes.map(|words| b.bitcast(words, b.int(8).vector(16)));
-                    b.bitcast(b.intrinsic("llvm.x86.ssse3.pshuf.b.128", &[], &bytes), indices.ty())
+                    let chosen = match isa {
+                        Some(Isa::Neon) => b.intrinsic("llvm.aarch64.neon.tbl1", &[bytes[0].ty()], &bytes),
+                        _ => b.intrinsic("llvm.x86.ssse3.pshuf.b.128", &[], &bytes),
+                    };
+                    b.bitcast(chosen, indices.ty())
                 }
             };
             let choose = |&low: &Node, &high: &Node, level: u32| {

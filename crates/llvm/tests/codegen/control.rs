@@ -95,5 +95,5 @@ fn questions_about_work_items_are_refused() {
     Builder::new(&mut function, Function::ENTRY).query(Query::GlobalId, 0);
     let mut module = Module::default();
     let entry = module.functions.push(function);
-    assert!(matches!(weft_llvm::object(&module, entry, Isa::Sse42, Effort::Quick), Err(Error::Unsupported(_))));
+    assert!(matches!(weft_llvm::object(&module, entry, Isa::BASELINE, Effort::Quick), Err(Error::Unsupported(_))));
 }

@@ -15,6 +15,8 @@ use crate::{LogicalDevice, Result, error};
 /// Real kernels reach a little past either end of a buffer, since GPUs forgive it.
 const PADDING: usize = 256;
 const PAGE: usize = 4096;
+/// Some AArch64 systems map and unmap only in multiples of this.
+const LARGEST_PAGE: usize = 64 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// Large blocks start at different multiples of this past a huge page. Otherwise the elements with one index in several
 /// buffers would compete for one set of each cache, and their loads and stores would seem to the processor to alias.
@@ -95,7 +97,7 @@ impl Allocator {
     }
 
     fn in_pages(self: &Arc<Self>, size: usize, align: usize) -> Option<(usize, Block)> {
-        let length = (size + STAGGER * STAGGERS + align + PADDING).next_multiple_of(PAGE);
+        let length = (size + STAGGER * STAGGERS + align + PADDING).next_multiple_of(LARGEST_PAGE);
         let mut spare = lock(&self.spare);
         let fitting = spare.iter().rposition(|pages| (length..length + length / 8).contains(&pages.length));
         let reused = fitting.map(|at| spare.remove(at));

@@ -276,11 +276,12 @@ impl Stores {
     /// # Safety
     /// As for [`ptr::copy`].
     unsafe fn copy(&self, to: *mut u8, from: *const u8, length: usize) {
-        const LINE: usize = 64;
+        #[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]
         let mut done = 0;
         #[cfg(target_arch = "x86_64")]
-        if self.streaming && length >= 64 * LINE {
+        if self.streaming && length >= 4096 {
             use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
+            const LINE: usize = 64;
             done = to.align_offset(LINE);
             // SAFETY: every access lies within `length`, each streaming store is aligned, and `drop` fences them.
             unsafe {
@@ -300,10 +301,8 @@ impl Stores {
 
 impl Drop for Stores {
     fn drop(&mut self) {
-        #[cfg(target_arch = "x86_64")]
         if self.streaming {
-            // SAFETY: every x86-64 processor has the instruction.
-            unsafe { std::arch::x86_64::_mm_sfence() };
+            crate::process::order_streaming_stores();
         }
     }
 }
