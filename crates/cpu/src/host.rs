@@ -7,24 +7,39 @@ use std::path::Path;
 
 use weft_runtime::device::AffinityDomain;
 
+use crate::settings::SETTINGS;
+use crate::share::Rank;
+
 /// The number by which the system knows a hardware thread.
 pub type CpuId = usize;
 
-/// One hardware thread for each that the affinity mask and the cgroup's quota let the process keep busy.
-pub fn usable_cpus() -> Vec<CpuId> {
-    let count = std::thread::available_parallelism().map_or(1, usize::from);
+/// The hardware threads in the affinity mask of `process`, which is 0 for the caller.
+pub fn allowed_cpus(process: libc::pid_t) -> Vec<CpuId> {
     // SAFETY: the set is plain data, and is passed with its size.
-    let allowed = unsafe {
+    unsafe {
         let mut set = mem::zeroed();
-        let known = libc::sched_getaffinity(0, size_of_val(&set), &mut set) == 0;
-        (0..libc::CPU_SETSIZE as usize).filter(move |&cpu| !known || libc::CPU_ISSET(cpu, &set))
-    };
-    allowed.take(count).collect()
+        if libc::sched_getaffinity(process, size_of_val(&set), &mut set) != 0 {
+            return (0..libc::sysconf(libc::_SC_NPROCESSORS_ONLN).clamp(1, libc::CPU_SETSIZE.into()) as usize)
+                .collect();
+        }
+        (0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &set)).collect()
+    }
+}
+
+/// One hardware thread for each that the affinity mask, the cgroup's quota and other ranks let the process keep busy.
+pub fn usable_cpus() -> Vec<CpuId> {
+    let (allowed, rank) = (allowed_cpus(0), Rank::of_this_process());
+    let paid = std::thread::available_parallelism().map_or(1, usize::from).min(allowed.len());
+    let share = rank.as_ref().map_or(paid, |rank| rank.threads(allowed.len(), paid));
+    let count = SETTINGS.threads.map_or(share, |wanted| wanted.get().min(allowed.len()));
+    // Sub-devices pin their threads, so ranks with one mask take different parts of it.
+    let first = rank.map_or(0, |rank| rank.index % allowed.len() * count % allowed.len());
+    allowed.into_iter().cycle().skip(first).take(count).collect()
 }
 
 /// Keeps the calling thread on `cpu`, if the system still allows it there.
 pub fn pin_to(cpu: CpuId) {
-    // SAFETY: as in `usable_cpus`, which gives only numbers that fit in a set.
+    // SAFETY: as in `allowed_cpus`, which gives only numbers that fit in a set.
     unsafe {
         let mut set = mem::zeroed();
         libc::CPU_SET(cpu, &mut set);

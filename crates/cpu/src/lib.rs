@@ -15,6 +15,7 @@ mod kernel;
 mod pool;
 mod services;
 mod settings;
+mod share;
 mod source;
 mod streaming;
 mod thread_state;

@@ -1,5 +1,6 @@
 //! What the environment asks of the device. docs/settings.md describes each variable.
 
+use std::num::NonZero;
 use std::sync::LazyLock;
 
 use weft_llvm::{Effort, Isa};
@@ -8,6 +9,8 @@ use weft_simd::Plan;
 pub struct Settings {
     /// The best instruction set that the processor has and the user allows, unless there is none.
     pub isa: Option<Isa>,
+    /// How many threads run kernels.
+    pub threads: Option<NonZero<usize>>,
     /// The only tier to use.
     pub tier: Option<Effort>,
     /// The only plan for the best tier.
@@ -16,9 +19,10 @@ pub struct Settings {
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let setting = |name| std::env::var(name).unwrap_or_default();
-    let cap = setting("WEFTCL_MAX_ISA").parse::<Isa>().ok();
+    let cap = setting("WEFTCL_MAX_ISA").parse::<Isa>().ok().filter(|&cap| cap >= Isa::BASELINE);
     Settings {
-        isa: Isa::available().filter(|&isa| cap.is_none_or(|cap| isa <= cap)).last(),
+        isa: Isa::available().rfind(|&isa| cap.is_none_or(|cap| isa <= cap)),
+        threads: setting("WEFTCL_THREADS").parse().ok(),
         tier: match &*setting("WEFTCL_TIER") {
             "quick" => Some(Effort::Quick),
             "best" => Some(Effort::Best),
