@@ -1,15 +1,8 @@
 //! Errors and warnings, and their text in a build log.
 
-use std::ops::Range;
-
-use codespan_reporting::diagnostic as report;
-use codespan_reporting::files::{Error, Files, Location};
-use codespan_reporting::term::{self, Chars, Config};
-
+use crate::excerpt::{Excerpt, render};
 use crate::{Loc, Options, Place, Sources, limits};
 
-/// Bytes of a long line shown on each side of the caret.
-const CONTEXT: usize = 100;
 /// Messages quote names, which may be of any length.
 const MESSAGE_BYTES: usize = 1000;
 
@@ -113,94 +106,23 @@ impl Diagnostics {
 
     /// The build log, which is empty when there is nothing to say.
     pub fn render(&self, sources: &Sources) -> String {
-        let config = Config { chars: Chars::ascii(), ..Config::default() };
         let mut log = String::new();
-        for diagnostic in &self.kept {
-            let mut excerpts = Excerpts { sources, excerpts: Vec::new() };
-            let mut labels = Vec::new();
-            labels.extend(excerpts.label(report::LabelStyle::Primary, diagnostic.loc, ""));
-            let in_macro = sources.in_macro(diagnostic.loc).map(|loc| (loc, "in this macro"));
-            for (loc, text) in in_macro.into_iter().chain(diagnostic.labels.iter().map(|(loc, text)| (*loc, &**text))) {
-                labels.extend(excerpts.label(report::LabelStyle::Secondary, loc, text));
-            }
-            let severity = match diagnostic.severity {
-                Severity::Warning => report::Severity::Warning,
-                Severity::Error => report::Severity::Error,
+        for Diagnostic { severity, loc, message, labels, notes } in &self.kept {
+            let excerpt = |loc, label, is_primary| {
+                let ((text, caret), Place { file, line, column }) =
+                    (sources.line(sources.site(loc))?, sources.place(loc));
+                let file = &sources.file_names()[file as usize];
+                Some(Excerpt { file, line, column, text, caret, label, is_primary })
             };
-            let message = diagnostic.message.clone();
-            let report = report::Diagnostic { severity, code: None, message, labels, notes: diagnostic.notes.clone() };
-            term::emit_to_string(&mut log, &config, &excerpts, &report).expect("labels lie within their excerpts");
+            let in_macro = sources.in_macro(*loc).map(|loc| (loc, "in this macro"));
+            let others = in_macro.into_iter().chain(labels.iter().map(|(loc, text)| (*loc, &**text)));
+            let mut excerpts = Vec::from_iter(excerpt(*loc, "", true));
+            excerpts.extend(others.filter_map(|(loc, label)| excerpt(loc, label, false)));
+            log += &render(*severity == Severity::Error, None, message.clone(), &excerpts, notes.clone());
         }
         if self.is_full() {
             log.push_str(&format!("note: only the first {} errors are shown\n", limits::DIAGNOSTICS));
         }
         log
-    }
-}
-
-/// The printable part of one line around a caret.
-struct Excerpt {
-    place: Place,
-    text: String,
-}
-
-/// Presents each excerpt as a file of one line, since real lines can be megabytes long and in any encoding.
-struct Excerpts<'a> {
-    sources: &'a Sources,
-    excerpts: Vec<Excerpt>,
-}
-
-fn printable(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace(|c: char| c.is_control() && c != '\t', " ")
-}
-
-impl Excerpts<'_> {
-    fn label(&mut self, style: report::LabelStyle, loc: Loc, message: &str) -> Option<report::Label<usize>> {
-        let (line, caret) = self.sources.line(self.sources.site(loc))?;
-        let line = line.strip_suffix(b"\n").unwrap_or(line);
-        let (before, after) = line.split_at(caret.min(line.len()));
-        let mut text = String::from(if before.len() > CONTEXT { "..." } else { "" });
-        text += &printable(&before[before.len().saturating_sub(CONTEXT)..]);
-        let start = text.len();
-        text += &printable(&after[..after.len().min(CONTEXT)]);
-        let word = text[start..].bytes().take_while(|&c| c.is_ascii_alphanumeric() || c == b'_').count();
-        text += if after.len() > CONTEXT { "..." } else { "" };
-        self.excerpts.push(Excerpt { place: self.sources.place(loc), text });
-        Some(report::Label::new(style, self.excerpts.len() - 1, start..start + word).with_message(message))
-    }
-}
-
-impl<'a> Files<'a> for Excerpts<'_> {
-    type FileId = usize;
-    type Name = &'a str;
-    type Source = &'a str;
-
-    fn name(&'a self, id: usize) -> Result<&'a str, Error> {
-        Ok(&self.sources.file_names()[self.excerpts[id].place.file as usize])
-    }
-
-    fn source(&'a self, id: usize) -> Result<&'a str, Error> {
-        Ok(&self.excerpts[id].text)
-    }
-
-    fn line_index(&'a self, _: usize, _: usize) -> Result<usize, Error> {
-        Ok(0)
-    }
-
-    fn line_number(&'a self, id: usize, _: usize) -> Result<usize, Error> {
-        // `#line 0` is common in generated code, but lines are drawn from 1.
-        Ok(self.excerpts[id].place.line.max(1) as usize)
-    }
-
-    fn location(&'a self, id: usize, _: usize) -> Result<Location, Error> {
-        let place = self.excerpts[id].place;
-        Ok(Location { line_number: place.line.max(1) as usize, column_number: place.column as usize })
-    }
-
-    fn line_range(&'a self, id: usize, line: usize) -> Result<Range<usize>, Error> {
-        match line {
-            0 => Ok(0..self.excerpts[id].text.len()),
-            given => Err(Error::LineTooLarge { given, max: 0 }),
-        }
     }
 }

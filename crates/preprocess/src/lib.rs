@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod diagnostics;
+pub mod excerpt;
 mod extensions;
 mod includes;
 mod lexer;
