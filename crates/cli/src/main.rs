@@ -1,10 +1,10 @@
 //! The `weftcl` command. It drives the `libweftcl.so` in its own folder, so that it needs neither a loader nor LLVM.
 
 mod build;
+mod check;
 mod devices;
 mod driver;
 mod run;
-#[allow(dead_code)]
 mod watch;
 
 use std::ffi::OsString;
@@ -25,6 +25,8 @@ enum Command {
         #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
         command: Vec<OsString>,
     },
+    /// Run a program, and report the faults in its kernels and its use of the API
+    Check(check::Request),
     /// Compile OpenCL C or SPIR-V without a host program
     Build(build::Request),
 }
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse_from(args) {
         Command::Devices => devices::list().map(|()| ExitCode::SUCCESS),
         Command::Run { command } => run::run(&command),
+        Command::Check(request) => check::check(&request),
         Command::Build(request) => build::build(&request, &switches),
     };
     outcome.unwrap_or_else(|error| {

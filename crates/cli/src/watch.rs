@@ -53,6 +53,11 @@ impl Run {
         self.journal.read(visit).context("cannot read the program's records")
     }
 
+    /// Whether no record was lost.
+    pub fn is_complete(&self) -> bool {
+        self.journal.is_complete()
+    }
+
     /// Ends as the program did. A shell tells a death by signal from a status: only the former stops a loop.
     pub fn exit(self) -> ExitCode {
         drop(self.journal);

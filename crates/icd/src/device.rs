@@ -5,14 +5,14 @@ use std::sync::Arc;
 use opencl_sys::*;
 use weft_runtime::platform::{AFFINITY_DOMAINS, Partition};
 use weft_runtime::process::nanoseconds;
-use weft_runtime::{LogicalDevice, Platform, Result, ensure, error, fail};
+use weft_runtime::{LogicalDevice, Platform, Result, check, ensure, error, fail};
 
 use crate::entry::{call, give_all, not_retained, release, retain};
 use crate::ffi::{Handle, In, Out};
 use crate::platform::or_default;
 
 pub fn device_type(device: &LogicalDevice) -> cl_device_type {
-    if device.is_gpu() { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
+    if device.is_gpu() || check::poses_as_gpu() { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
 }
 
 pub fn devices_of_type(platform: &Platform, wanted: cl_device_type) -> Result<Vec<Arc<LogicalDevice>>> {
@@ -24,6 +24,10 @@ pub fn devices_of_type(platform: &Platform, wanted: cl_device_type) -> Result<Ve
     // Some bindings widen CL_DEVICE_TYPE_ALL with its sign.
     let valid = wanted as u32 == u32::MAX || (wanted != 0 && wanted & !known == 0);
     ensure!(valid, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a type of device");
+    if check::is_on() && wanted != CL_DEVICE_TYPE_CUSTOM {
+        // Only the processor checks kernels, so it stands in for whatever the program wants.
+        return Ok(vec![platform.cpu().clone()]);
+    }
     // The processor is the default. Looking for GPUs starts their driver, so that waits until they are asked for.
     let cpu = (wanted & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT) != 0).then(|| platform.cpu());
     let gpus = if wanted & CL_DEVICE_TYPE_GPU != 0 { platform.gpus() } else { &[] };

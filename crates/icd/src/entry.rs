@@ -4,6 +4,8 @@ use std::any::type_name;
 use std::sync::Arc;
 
 use opencl_sys::*;
+use weft_runtime::check::{self, MapChange};
+use weft_runtime::command::Both;
 use weft_runtime::context::report;
 use weft_runtime::error::catch_panic;
 use weft_runtime::handle::{self, Object};
@@ -144,6 +146,20 @@ impl Enqueue {
 
     pub fn submit(self, queue: &Arc<Queue>, command: impl Command) -> Result {
         self.submit_after(queue, command, &self.wait_list(queue)?)
+    }
+
+    /// Submits a map or an unmap, which the checker has to know about.
+    pub fn submit_mapping(
+        self,
+        queue: &Arc<Queue>,
+        command: impl Command,
+        wait_list: &[Arc<Event>],
+        change: impl FnOnce() -> Result<MapChange>,
+    ) -> Result {
+        match check::is_on() {
+            true => self.submit_after(queue, Both(command, change()?), wait_list),
+            false => self.submit_after(queue, command, wait_list),
+        }
     }
 
     pub fn wait_list(self, queue: &Queue) -> Result<Events> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
+use weft_runtime::check::MapChange;
 use weft_runtime::memory::{MemoryFlags, MemoryKind, MemoryRequest, Migration, Use, View};
 use weft_runtime::{Context, Memory, Queue, Result, ensure, fail};
 
@@ -84,7 +85,9 @@ pub fn map(enqueue: Enqueue, queue: &Arc<Queue>, memory: &Memory, view: View, fl
         CL_MAP_WRITE_INVALIDATE_REGION => Use::Replace,
         _ => Use::Modify,
     };
-    enqueue.submit(queue, Migration { views: vec![(view.clone(), usage)], to_host: true })?;
+    let migration = Migration { views: vec![(view.clone(), usage)], to_host: true };
+    let change = || Ok(MapChange { view: view.clone(), writes: usage != Use::Read });
+    enqueue.submit_mapping(queue, migration, &enqueue.wait_list(queue)?, change)?;
     memory.add_mapping(&view, usage != Use::Read);
     Ok(view.address())
 }
@@ -103,7 +106,8 @@ pub extern "C" fn clEnqueueUnmapMemObject(
         ensure!(!matches!(memory.kind, MemoryKind::Pipe { .. }), CL_INVALID_MEM_OBJECT, "a pipe is never mapped");
         // A device may have fetched the object since it was mapped, and what the host has written since counts.
         let views: Vec<_> = memory.remove_mapping(mapped)?.map(|view| (view, Use::Replace)).into_iter().collect();
-        enqueue.submit_after(queue, Migration { to_host: !views.is_empty(), views }, &wait_list)
+        let change = || Ok(MapChange { view: memory.mapped_byte(mapped), writes: false });
+        enqueue.submit_mapping(queue, Migration { to_host: !views.is_empty(), views }, &wait_list, change)
     })
 }
 

@@ -1,6 +1,7 @@
 //! Shared virtual memory. The host and all devices use it at once, so all of it is fine-grained.
 
 use opencl_sys::*;
+use weft_runtime::check::{MapChange, note_shared_memory};
 use weft_runtime::command::{Call, Nothing};
 use weft_runtime::memory::{Fill, MemoryFlags, Transfer};
 use weft_runtime::{Context, Queue, Result, ensure};
@@ -24,7 +25,9 @@ pub extern "C" fn clSVMAlloc(context: Handle<Context>, flags: cl_svm_mem_flags, 
         ensure!((1..=limit).contains(&size), code, "{size} bytes were asked for, which is not from 1 to {limit}");
         let valid = align.count_ones() <= 1 && align <= MAX_ALIGNMENT;
         ensure!(valid, code, "the alignment {align} is not a power of two up to {MAX_ALIGNMENT}");
-        Ok(context.shared_memory.insert(context.allocate_shared(size, align as usize)?))
+        let address = context.shared_memory.insert(context.allocate_shared(size, align as usize)?);
+        note_shared_memory(context, address, flags & grain != 0);
+        Ok(address)
     })
 }
 
@@ -95,10 +98,13 @@ pub extern "C" fn clEnqueueSVMMap(
     list: EventList,
     event: EventOut,
 ) -> cl_int {
-    Enqueue::new(CL_COMMAND_SVM_MAP, count, list, event).blocking(blocking).call(queue, |_| {
+    let enqueue = Enqueue::new(CL_COMMAND_SVM_MAP, count, list, event).blocking(blocking);
+    call(queue, |queue| {
         pointer.address("svm_ptr")?;
         ensure!(size > 0, CL_INVALID_VALUE, "the size to map is 0");
-        check_map_flags(flags).map(|()| Nothing)
+        check_map_flags(flags)?;
+        let change = || Ok(MapChange { view: pointer.range("svm_ptr", size)?, writes: flags != CL_MAP_READ });
+        enqueue.submit_mapping(queue, Nothing, &enqueue.wait_list(queue)?, change)
     })
 }
 
@@ -109,7 +115,11 @@ pub extern "C" fn clEnqueueSVMUnmap(
     list: EventList,
     event: EventOut,
 ) -> cl_int {
-    Enqueue::new(CL_COMMAND_SVM_UNMAP, count, list, event).call(queue, |_| pointer.address("svm_ptr").map(|_| Nothing))
+    let enqueue = Enqueue::new(CL_COMMAND_SVM_UNMAP, count, list, event);
+    call(queue, |queue| {
+        let change = MapChange { view: pointer.range("svm_ptr", 1)?, writes: false };
+        enqueue.submit_mapping(queue, Nothing, &enqueue.wait_list(queue)?, || Ok(change))
+    })
 }
 
 pub extern "C" fn clEnqueueSVMMigrateMem(

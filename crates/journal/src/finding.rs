@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The environment variable by which the command passes on `--as-gpu`.
+pub const POSE_AS_GPU: &str = "WEFTCL_JOURNAL_AS_GPU";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum CheckRecord {
     Finding(Box<Finding>),

@@ -7,7 +7,7 @@ use opencl_sys::*;
 use crate::handle::{Destructors, Identity, Object, object};
 use crate::memory::{Allocation, Allocator, SharedMemory};
 use crate::process::lock;
-use crate::{Error, LogicalDevice, Queue, Result, capabilities, ensure, error};
+use crate::{Error, LogicalDevice, Queue, Result, capabilities, check, ensure, error};
 
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
 
@@ -92,6 +92,9 @@ pub(crate) fn position(devices: &[Arc<LogicalDevice>], device: &Arc<LogicalDevic
 pub fn report(context: Option<&Context>, action: &str, error: &Error) {
     let line = format!("{action}: {error}");
     error::log(format_args!("{line}"));
+    if check::is_on() {
+        check::note_failure(action, error);
+    }
     if let Some(notify) = context.and_then(|context| context.notify.as_ref()) {
         notify(&line);
     }

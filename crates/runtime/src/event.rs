@@ -15,6 +15,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
+use crate::check::Stamp;
 use crate::error::catch_panic;
 use crate::handle::{Identity, object};
 use crate::lane::{Flight, Lane, Site, device_error};
@@ -47,6 +48,7 @@ pub struct Event {
     ticket: AtomicU64,
     /// The application knows it.
     is_known: bool,
+    pub(crate) stamp: Stamp,
     state: Mutex<State>,
     settled: Condvar,
 }
@@ -90,6 +92,7 @@ impl Event {
             lane: None,
             ticket: 0.into(),
             is_known: true,
+            stamp: Stamp::default(),
             settled: Condvar::new(),
         }
     }
@@ -142,7 +145,14 @@ impl Event {
     pub fn latest_status(self: &Arc<Self>) -> i32 {
         self.tend_after_fork();
         self.flight().iter().for_each(|(lane, _)| lane.poll());
-        self.status()
+        self.status_for_host()
+    }
+
+    /// Learning that a command has ended puts it before those that the application enqueues next.
+    fn status_for_host(&self) -> i32 {
+        let status = self.status();
+        self.stamp.show_host(status);
+        status
     }
 
     /// The lane and the ticket, while its command is in flight.
@@ -169,7 +179,7 @@ impl Event {
         let code = CL_PROFILING_INFO_NOT_AVAILABLE;
         ensure!(self.queue().is_some(), code, "a user event has no times");
         ensure!(self.is_profiled(), code, "the event's queue was created without CL_QUEUE_PROFILING_ENABLE");
-        ensure!(self.status() == CL_COMPLETE, code, "the event's command is not complete");
+        ensure!(self.status_for_host() == CL_COMPLETE, code, "the event's command is not complete");
         Ok(self.times[status as usize].load(Ordering::Relaxed))
     }
 
@@ -185,6 +195,11 @@ impl Event {
 
     /// Calls `callback` once the event has reached or passed `status`.
     pub fn on_status(&self, status: i32, callback: impl FnOnce(i32) + Send + 'static) {
+        let stamp = self.stamp.clone();
+        let callback = move |status| {
+            stamp.show_host(status);
+            callback(status);
+        };
         let mut state = lock(&self.state);
         match self.status() {
             now if now > status => {
@@ -203,6 +218,7 @@ impl Event {
         ensure!(self.queue().is_none(), CL_INVALID_EVENT, "the event is a command's, not a user event");
         ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "the status must be CL_COMPLETE or negative, not {status}");
         ensure!(self.claim(), CL_INVALID_OPERATION, "the user event's status has been set before");
+        self.stamp.set_by_host();
         self.end(status).into_iter().for_each(executor::submit);
         Ok(())
     }
@@ -390,7 +406,7 @@ impl Event {
             self.hurry();
             drop(self.settled.wait_while(state, |_| !self.has_ended()).unwrap_or_else(PoisonError::into_inner));
         }
-        self.status()
+        self.status_for_host()
     }
 
     /// Runs what the event waits for, and then its own command, on this thread, until it meets one that is in other

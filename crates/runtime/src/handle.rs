@@ -159,6 +159,12 @@ pub fn release<T: Object>(handle: usize) -> bool {
     true
 }
 
+/// How many objects of this kind the application has references to.
+pub(crate) fn count_retained<T: Object>() -> usize {
+    let slots = CHUNKS.iter().map_while(OnceLock::get).flatten();
+    slots.filter(|slot| lock(&slot.state).owner.as_deref().is_some_and(<AnyObject>::is::<T>)).count()
+}
+
 /// The object behind `handle`. One that the application has released stays valid while others still use it.
 pub fn lookup<T: Object>(handle: usize) -> Result<Arc<T>> {
     let (noun, invalid) = (T::NOUN, T::INVALID);

@@ -14,7 +14,7 @@ use crate::kernel::ArgValue;
 use crate::lane::device_error;
 use crate::memory::{MemoryKind, Place, Use};
 use crate::program::Executable;
-use crate::{Command, Kernel, Memory, Queue, Result, Site, ensure, error, fail};
+use crate::{Command, Kernel, Memory, Queue, Result, Site, check, ensure, error, fail};
 
 /// An index space as the application gave it. Dimensions past `dims` have size 1 and offset 0.
 #[derive(Clone, Copy)]
@@ -224,7 +224,11 @@ impl Command for KernelLaunch {
             return Ok(());
         }
         self.acquire_all(queue)?;
-        self.start(&self.launch(queue.context.default_queue_handle(queue.device_index) as u64))
+        self.start(&self.launch(queue.context.default_queue_handle(queue.device_index) as u64))?;
+        if check::is_on() {
+            check::note_launch(&queue.context, &self.executable.module.kernels[self.index], &self.args, &self.memory);
+        }
+        Ok(())
     }
 
     fn can_issue(&self, queue: &Queue) -> bool {

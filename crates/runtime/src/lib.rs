@@ -7,6 +7,7 @@ pub mod accelerator;
 mod build_id;
 pub mod cache;
 pub mod capabilities;
+pub mod check;
 pub mod command;
 pub mod command_buffer;
 pub mod context;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use opencl_sys::*;
 
+use crate::check::{self, QueueClocks};
 use crate::context::{position, report};
 use crate::device::Device;
 use crate::handle::{Identity, object};
@@ -20,6 +21,7 @@ pub struct Queue {
     pub device_index: usize,
     pub settings: QueueSettings,
     order: Mutex<Order>,
+    pub(crate) clocks: QueueClocks,
     /// An accelerator's streams, made at first need, and how many independent commands they have been given.
     lanes: Box<[OnceLock<Result<Arc<Lane>>>]>,
     turn: AtomicUsize,
@@ -99,15 +101,33 @@ pub struct Submission<'a> {
     pub wants_event: bool,
 }
 
+impl Submission<'_> {
+    /// Whether it waits for every command before it, even in an out-of-order queue.
+    pub(crate) fn follows_all(&self) -> bool {
+        self.wait_list.is_empty() && matches!(self.command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
+    }
+}
+
 impl Queue {
     pub fn new(context: Arc<Context>, device_index: usize, settings: QueueSettings) -> Arc<Self> {
         /// So many independent commands of an out-of-order queue overlap.
         const LANES: usize = 4;
         let (order, turn, failure) = Default::default();
-        let count = if settings.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 { 1 } else { LANES };
+        let is_in_order = settings.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let (count, clocks) = (if is_in_order { 1 } else { LANES }, QueueClocks::new(is_in_order));
         let lanes =
             (0..if context.devices[device_index].is_gpu() { count } else { 0 }).map(|_| OnceLock::new()).collect();
-        Arc::new(Self { identity: Identity::default(), context, device_index, settings, order, lanes, turn, failure })
+        Arc::new(Self {
+            identity: Identity::default(),
+            context,
+            device_index,
+            settings,
+            order,
+            clocks,
+            lanes,
+            turn,
+            failure,
+        })
     }
 
     /// Where its device keeps memory objects.
@@ -150,7 +170,7 @@ impl Queue {
         self.settings.flags & CL_QUEUE_ON_DEVICE != 0
     }
 
-    fn is_in_order(&self) -> bool {
+    pub(crate) fn is_in_order(&self) -> bool {
         self.settings.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
     }
 
@@ -160,13 +180,25 @@ impl Queue {
     }
 
     /// Returns the command's event if one is wanted.
-    ///
+    #[inline]
+    pub fn enqueue(self: &Arc<Self>, command: impl Command, submission: Submission) -> Result<Option<Arc<Event>>> {
+        if check::is_on() {
+            check::enqueue(self, Box::new(command), submission)
+        } else {
+            self.submit(command, submission)
+        }
+    }
+
     /// A short command that has nothing to wait for runs here and now, with no allocation unless an event is wanted.
     /// Likewise an accelerator is given a command here if it has all those that it waits for.
-    pub fn enqueue(self: &Arc<Self>, command: impl Command, submission: Submission) -> Result<Option<Arc<Event>>> {
+    pub(crate) fn submit(
+        self: &Arc<Self>,
+        command: impl Command,
+        submission: Submission,
+    ) -> Result<Option<Arc<Event>>> {
         let Submission { command_type, wait_list, blocking, wants_event } = submission;
         self.ensure_on_host()?;
-        let follows_all = wait_list.is_empty() && matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        let follows_all = submission.follows_all();
         let lane = self.lane_for(wait_list)?;
         let is_issuable = lane.is_some() && !blocking && command.can_issue(self);
         let unhindered =
@@ -213,6 +245,7 @@ impl Queue {
         }
         // A command that failed has ended before those in flight ahead of it.
         self.lanes.iter().filter_map(|lane| lane.get()?.as_ref().ok()).for_each(|lane| lane.land(u64::MAX));
+        self.clocks.show_host();
         self.take_failure()
     }
 

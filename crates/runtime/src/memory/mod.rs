@@ -271,6 +271,11 @@ impl Memory {
         Ok(written.map(|written| View::of(self, written.start, [written.len(), 1, 1], Pitches::default())))
     }
 
+    /// The first byte of a mapping.
+    pub fn mapped_byte(self: &Arc<Self>, address: usize) -> View {
+        View::of(self, address, [1; 3], Pitches::default())
+    }
+
     pub fn map_count(&self) -> usize {
         lock(&self.mappings).len()
     }

@@ -12,7 +12,7 @@ use super::{Memory, Pitches, Place, Use};
 use crate::accelerator::{Area, DeviceMemory};
 use crate::device::Device;
 use crate::lane::device_error;
-use crate::{Command, Context, Queue, Result, Site, ensure};
+use crate::{Command, Context, Queue, Result, Site, check, ensure};
 
 /// Up to here, a transfer takes some tens of microseconds.
 const SHORT_BYTES: usize = 1 << 20;
@@ -58,6 +58,15 @@ impl View {
 
     pub fn bytes(&self) -> usize {
         self.size.iter().product()
+    }
+
+    pub(crate) fn memory(&self) -> Option<&Arc<Memory>> {
+        self.memory.as_ref()
+    }
+
+    /// The addresses of each row.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.rows()).map(|row| self.row(row)..self.row(row).saturating_add(self.size[0]))
     }
 
     fn rows(&self) -> usize {
@@ -230,6 +239,8 @@ impl Command for Transfer {
     }
 
     fn run(&self, queue: &Queue) -> Result {
+        check::note_view(&queue.context, &self.from, false);
+        check::note_view(&queue.context, &self.to, true);
         self.run_on(queue.backend())
     }
 
@@ -348,6 +359,7 @@ impl Command for Fill {
 
     fn run(&self, queue: &Queue) -> Result {
         let (to, period) = (&self.to, self.pattern.len());
+        check::note_view(&queue.context, to, true);
         to.acquire(Place::HOST, Use::Replace)?;
         let streaming = overflows_cache(queue.backend(), to.bytes());
         // Most fills are with zeros, and processors set a run of one byte faster than they copy.
