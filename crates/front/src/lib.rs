@@ -79,6 +79,8 @@ impl Preprocessed {
         let checker = Checker::new(&arena, &mut self.session, options, mode, library);
         let mut checker = parse::translation_unit(&self.tokens, checker);
         checker.end_unit();
-        (!checker.diagnostics.has_errors()).then(|| finish(checker))
+        let result = (!checker.diagnostics.has_errors()).then(|| finish(checker));
+        // Lowering warns too, and `-Werror` makes an error of that.
+        result.filter(|_| !self.session.diagnostics.has_errors())
     }
 }

@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn lower(self) -> Module {
-        self.unit.finish(&self.definitions)
+        self.unit.finish(&self.definitions, self.diagnostics)
     }
 
     pub fn text(&self, symbol: Symbol) -> &'a str {

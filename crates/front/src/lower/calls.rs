@@ -64,7 +64,9 @@ impl<'a> Lowerer<'a, '_> {
         }
         self.at(e.loc);
         let id = self.unit.function_id(callee);
-        self.b.call(id, &values, &lanes(e.ty))
+        let results = self.b.call(id, &values, &lanes(e.ty));
+        self.suspect_call(callee, &results, e.loc);
+        results
     }
 
     pub(super) fn call_each(&mut self, e: Ex<'a>, callee: &'a Function<'a>, args: &[Ex<'a>], count: u8) -> Args {

@@ -46,7 +46,7 @@ impl<'a> Lowerer<'a, '_> {
             Kind::Member(..) | Kind::Swizzle(..) | Kind::Lane(..) => self.load(e),
             Kind::Literal(_) | Kind::String(_) | Kind::Callee(..) => Args::new(),
             Kind::Address(object) => {
-                let address = self.address(object);
+                let address = self.mere_address(object);
                 smallvec![self.pointer(address)]
             }
             Kind::Convert(_) if e.ty == Type::BOOL => smallvec![self.condition(e)],

@@ -8,6 +8,7 @@ mod conditions;
 mod constants;
 mod conversions;
 mod expressions;
+mod faults;
 mod kernels;
 mod places;
 mod statements;
@@ -17,10 +18,11 @@ use weft_ir::variables::Variables;
 use weft_ir::{
     self as ir, Block, Builder, EntityRef, EntitySet, FileId, Flags, FuncId, GlobalId, Linkage, Module, Space, Span,
 };
-use weft_preprocess::{Loc, MathOptions, Options, Sources};
+use weft_preprocess::{Diagnostics, Loc, MathOptions, Options, Sources};
 
 use crate::tree::{Body, Function, Label};
 use crate::types::Type;
+use faults::{Suspects, Warning};
 use places::{Address, Place};
 
 /// The module in the making. The checker adds its variables, and lowering its functions.
@@ -37,6 +39,7 @@ pub struct Unit<'a> {
     block_prefix: String,
     /// The variable that holds the name of each enqueued block's kernel.
     block_kernels: FxHashMap<*const Function<'a>, GlobalId>,
+    warnings: Vec<Warning>,
 }
 
 impl<'a> Unit<'a> {
@@ -51,11 +54,12 @@ impl<'a> Unit<'a> {
             non_uniform_groups: !options.needs_uniform_groups(),
             block_prefix: String::new(),
             block_kernels: FxHashMap::default(),
+            warnings: Vec::new(),
         }
     }
 
     /// Lowers those `definitions` that other units or the host can call, and all that they reach.
-    pub fn finish(mut self, definitions: &[&'a Function<'a>]) -> Module {
+    pub fn finish(mut self, definitions: &[&'a Function<'a>], diagnostics: &mut Diagnostics) -> Module {
         let exported = definitions.iter().find(|function| linkage(function) == Linkage::Export);
         self.block_prefix = format!("block.{}", exported.map(|function| function.symbol()).unwrap_or_default());
         for &function in definitions {
@@ -74,6 +78,13 @@ impl<'a> Unit<'a> {
             self.module.files.push(name.clone());
         }
         self.forget_unused_imports();
+        // Some code is lowered twice, and functions in any order.
+        let place = |loc| self.sources.map(|sources| sources.place(loc)).map(|it| (it.file, it.line, it.column));
+        self.warnings.sort_by_key(|warning| place(warning.loc));
+        self.warnings.dedup_by(|a, b| a.loc == b.loc && a.message == b.message);
+        for Warning { loc, message, help } in self.warnings {
+            diagnostics.warning(loc, message).help(help);
+        }
         self.module
     }
 
@@ -120,13 +131,15 @@ impl<'a> Unit<'a> {
         let mut lowered = self.module.functions[id].clone();
         let mut lowerer = Lowerer::new(self, &mut lowered);
         lowerer.at(function.loc.get());
+        lowerer.suspects.group = function.hints.get().required_group_size;
         bind(&mut lowerer);
         lowerer.statements(body.statements);
         // Falling off the end is valid as long as the caller ignores the result.
         let zeros = lowerer.zeros(function.signature.get().returns);
         lowerer.b.ret(&zeros);
-        let Lowerer { variables, .. } = lowerer;
+        let Lowerer { variables, suspects, .. } = lowerer;
         variables.finish(&mut lowered);
+        suspects.judge(&lowered, &mut self.warnings);
         self.module.functions[id] = lowered;
     }
 }
@@ -161,13 +174,14 @@ struct Lowerer<'a, 'f> {
     targets: Vec<Place>,
     /// Where a struct result goes.
     result: Option<Address>,
+    suspects: Suspects<'a>,
 }
 
 impl<'a, 'f> Lowerer<'a, 'f> {
     fn new(unit: &'f mut Unit<'a>, function: &'f mut ir::Function) -> Self {
-        let (variables, storage, labels, entered, targets, result) = Default::default();
+        let (variables, storage, labels, entered, targets, result, suspects) = Default::default();
         let b = Builder::new(function, ir::Function::ENTRY);
-        Self { unit, b, variables, storage, labels, entered, targets, result }
+        Self { unit, b, variables, storage, labels, entered, targets, result, suspects }
     }
 
     /// Makes `loc` the place of the next instructions.

@@ -124,9 +124,11 @@ impl<'a> Lowerer<'a, '_> {
             }
             Kind::Member(record, offset) => Place::Memory(self.address(record).plus(offset)),
             Kind::Element(array, index) => {
-                let (array, index) = (self.address(array), self.scalar(index));
+                let (array, index) = (self.mere_address(array), self.scalar(index));
                 self.at(e.loc);
-                Place::Memory(self.element(array, index, e.ty))
+                let address = self.element(array, index, e.ty);
+                self.suspect_element(e, address);
+                Place::Memory(address)
             }
             Kind::Swizzle(vector, lanes) => {
                 let (cells, undefined) = (self.cells_of(vector), Cell::Value(self.b.int(lane_of(e.ty), 0)));

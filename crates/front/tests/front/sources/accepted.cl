@@ -124,3 +124,22 @@ kernel void k(global int *out, queue_t queue) {
     || !__has_builtin(__builtin_memcpy) || __has_builtin(__builtin_alloca) || __has_builtin(sqrt)
 #error wrong answer
 #endif
+// case: indices and barriers that only look wrong, with -Werror
+struct message { int length; int words[1]; };
+__attribute__((reqd_work_group_size(64, 1, 1))) kernel void k(global int *out, global struct message *m, int n) {
+    enum { WIDTH = 4 };
+    int own[WIDTH] = {0}, grid[2][4] = {{0}}, lid = get_local_id(0);
+    for (int *p = own; p != &own[WIDTH]; p++) *p = sizeof own[9] + m->words[5] + grid[0][7];
+    if (WIDTH > 4) own[4] = 1;
+    out[0] = WIDTH > 4 ? own[4] : own[3];
+    switch (WIDTH) { case 8: own[7] = 1; }
+    if (lid < 64) barrier(CLK_LOCAL_MEM_FENCE);
+    if (lid >= 64) barrier(CLK_LOCAL_MEM_FENCE);
+    if (lid < n) barrier(CLK_LOCAL_MEM_FENCE);
+    if (lid < 5 || n > 0) barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(1) == 0) barrier(CLK_LOCAL_MEM_FENCE);
+    if (lid < 5) out[lid] = 1;
+    for (int i = lid; i < 5; i += 64) out[i] = 2;
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+kernel void any_size(void) { if (get_local_id(0) < 5) barrier(CLK_LOCAL_MEM_FENCE); }
