@@ -47,3 +47,15 @@ def compile_c(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Path]:
         return program
 
     return compile_client
+
+
+@pytest.fixture
+def weftcl(library: Path, tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
+    """Runs the command in the test's folder, with no platform set up for it, and with any further variables."""
+
+    def run(*arguments: str | Path, command: Path | None = None, **variables: str) -> subprocess.CompletedProcess[str]:
+        environment = os.environ | {"OCL_ICD_VENDORS": str(tmp_path), "TMPDIR": str(tmp_path)} | variables
+        return subprocess.run([command or library.with_name("weftcl"), *arguments], cwd=tmp_path, env=environment,
+                              capture_output=True, text=True, timeout=60)
+
+    return run

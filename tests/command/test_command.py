@@ -1,9 +1,7 @@
 """The `weftcl` command beside the library under test."""
 
-import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +9,6 @@ import pyopencl as cl
 import pytest
 
 STORE = "kernel void store(global int *out) { *out = VALUE; }\n"
-
-
-@pytest.fixture
-def weftcl(library, tmp_path):
-    """Runs the command in the test's folder, with no platform set up for it."""
-
-    def run(*arguments, command=None):
-        environment = os.environ | {"OCL_ICD_VENDORS": str(tmp_path), "TMPDIR": str(tmp_path)}
-        return subprocess.run([command or library.with_name("weftcl"), *arguments], cwd=tmp_path, env=environment,
-                              capture_output=True, text=True, timeout=60)
-
-    return run
 
 
 def stored_by(binary: Path) -> int:

@@ -4,7 +4,9 @@ mod build;
 mod check;
 mod devices;
 mod driver;
+mod profile;
 mod run;
+mod table;
 mod watch;
 
 use std::ffi::OsString;
@@ -27,6 +29,8 @@ enum Command {
     },
     /// Run a program, and report the faults in its kernels and its use of the API
     Check(check::Request),
+    /// Run a program, and tell where its OpenCL time goes
+    Profile(profile::Request),
     /// Compile OpenCL C or SPIR-V without a host program
     Build(build::Request),
 }
@@ -39,6 +43,7 @@ fn main() -> ExitCode {
         Command::Devices => devices::list().map(|()| ExitCode::SUCCESS),
         Command::Run { command } => run::run(&command),
         Command::Check(request) => check::check(&request),
+        Command::Profile(request) => profile::profile(&request),
         Command::Build(request) => build::build(&request, &switches),
     };
     outcome.unwrap_or_else(|error| {

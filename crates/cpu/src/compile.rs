@@ -7,7 +7,7 @@ use weft_ir::Module;
 use weft_ir::launch::{Facts, Machine};
 use weft_llvm::{Code, Effort, Isa};
 use weft_runtime::device::Failure;
-
+use weft_runtime::profile;
 use weft_simd::abi::{self, Footprint};
 use weft_simd::{Plan, Target};
 
@@ -98,6 +98,7 @@ impl<'f> Optimised<'f> {
     /// Optimises a module that has its built-ins.
     pub fn new(mut module: Module, facts: &'f Facts, isa: Isa, tier: Effort) -> Self {
         let started = thread_nanos();
+        let _timer = profile::compilation(&module.kernels[0].name, "optimise");
         let target = kernel_target(&module, isa);
         weft_opt::specialise(&mut module, facts, &target.machine);
         let effort = if tier == Effort::Quick { weft_opt::Effort::Quick } else { weft_opt::Effort::Best };
@@ -113,6 +114,7 @@ impl<'f> Optimised<'f> {
 
     /// The ways to spread the kernel over lanes, likeliest best first.
     pub fn plans(&self) -> Vec<Plan> {
+        let _timer = profile::compilation(&self.module.kernels[0].name, "plan");
         SETTINGS.plan.map_or_else(|| weft_simd::plans(&self.module, self.facts, &self.target), |plan| vec![plan])
     }
 
@@ -134,6 +136,7 @@ impl<'f> Optimised<'f> {
     pub fn generate(self, mut recipe: Recipe, effort: Effort) -> Result<Binary, Failure> {
         let Self { module, facts, isa, target, survey, started } = self;
         let name = module.kernels[0].name.clone();
+        let _timer = profile::compilation(&name, "generate");
         let plan = recipe.plan;
         let title = || format!("; `{name}`, {effort:?}, {plan:?}, {facts:?}\n");
         weft_jit::dump("ir", || title() + &module.to_string());

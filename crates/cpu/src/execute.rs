@@ -52,7 +52,11 @@ impl Threads {
             Self::Anywhere(_) => Pool::shared(),
             Self::On(cpus) => Pool::pinned(cpus),
         };
-        pool.run(self.count().min(most.max(1) as usize), task);
+        let threads = self.count().min(most.max(1) as usize);
+        match weft_runtime::profile::Tally::current() {
+            Some(tally) => pool.run(threads, &|thread| tally.include(|| task(thread))),
+            None => pool.run(threads, task),
+        }
     }
 }
 

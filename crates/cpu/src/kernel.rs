@@ -316,6 +316,13 @@ impl DeviceKernel for Kernel {
         unsafe { self.run_as(launch, &family, 0).and_then(|()| family.run()) }
     }
 
+    fn items_together(&self, launch: &Launch) -> Option<u64> {
+        // SAFETY: the runtime passes the arguments that it has run with.
+        let observed = unsafe { self.observe(launch, self.source().ok()?) };
+        let is_grouped = |best: &Variant| best.tier == Effort::Best && best.binary.compiled.footprint.tiling.is_none();
+        lock(&self.variants).find(&observed).is_some_and(is_grouped).then(|| launch.range.local.iter().product())
+    }
+
     fn assembly(&self) -> Result<String, Failure> {
         let source = self.source()?;
         let local_size = source.module.kernels[0].attributes.required_group_size;

@@ -44,6 +44,7 @@ impl Code {
     pub fn load(&self, context: &'static Context) -> Outcome<Handle<CUfunc_st>> {
         let load = || {
             let started = nanoseconds();
+            let _timer = weft_runtime::profile::compilation(&self.name, "assemble PTX");
             let mut loaded = Loaded { context, module: Handle::NULL, function: Handle::NULL };
             let load = |code| cuda!(context, cuModuleLoadData(&mut loaded.module.0, code));
             with_machine_code(context, &self.compiled.ptx, load)?;

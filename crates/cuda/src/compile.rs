@@ -63,6 +63,7 @@ impl Subject {
 
     pub fn compile(&self, traits: &Traits, plan: Plan) -> Outcome<Compiled> {
         let (name, started) = (self.name(), nanoseconds());
+        let _timer = weft_runtime::profile::compilation(name, "generate PTX");
         let title = || format!("; `{name}`, {plan:?}, {traits:?}\n");
         let module = self.optimise(&traits.facts, &plan);
         let (survey, optimised) = (Survey::new(&module), nanoseconds());

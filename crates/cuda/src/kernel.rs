@@ -244,6 +244,13 @@ impl DeviceKernel for Kernel {
         result
     }
 
+    fn items_together(&self, launch: &Launch) -> Option<u64> {
+        // SAFETY: the runtime passes the arguments that it has run with.
+        let traits = self.subject.usage.needs_groups().then(|| unsafe { self.observe(launch) })?;
+        let grid = lock(&self.forms).find(&traits)?.compiled.interface.grids(&launch.range).next()?;
+        Some(grid.threads.iter().product::<u32>().into())
+    }
+
     fn assembly(&self) -> Outcome<String> {
         general_ptx([&self.subject].into_iter(), self.subject.capability)
     }

@@ -9,7 +9,7 @@ use weft_runtime::command::Both;
 use weft_runtime::context::report;
 use weft_runtime::error::catch_panic;
 use weft_runtime::handle::{self, Object};
-use weft_runtime::{Command, Context, Error, Event, Events, Queue, Result, Submission, ensure, error};
+use weft_runtime::{Command, Context, Error, Event, Events, Queue, Result, Submission, ensure, error, profile};
 
 use crate::ffi::{Handle, In, Out, objects};
 
@@ -28,11 +28,13 @@ fn failed<F>(context: Option<&Context>, error: &Error) -> cl_int {
 
 /// An entry point that starts from no one object.
 pub fn call_alone<F: FnOnce() -> Result>(body: F) -> cl_int {
+    let _timer = profile::call(entry_point_of::<F>);
     catch_panic(body).map_or_else(|error| failed::<F>(None, &error), |()| CL_SUCCESS)
 }
 
 /// An entry point that works on the object behind `handle`, whose context hears of any error.
 pub fn call<T: Object, F: FnOnce(&Arc<T>) -> Result>(handle: Handle<T>, body: F) -> cl_int {
+    let _timer = profile::call(entry_point_of::<F>);
     match handle.get() {
         Ok(object) => {
             catch_panic(|| body(&object)).map_or_else(|error| failed::<F>(object.context(), &error), |()| CL_SUCCESS)
@@ -74,7 +76,8 @@ pub fn retain<T: Object>(object: &Arc<T>) -> Result {
 }
 
 /// Takes back a reference. If there is none, but the object lives, `otherwise` is the entry point.
-pub fn release<T: Object>(handle: Handle<T>, otherwise: impl FnOnce(&Arc<T>) -> Result) -> cl_int {
+pub fn release<T: Object, F: FnOnce(&Arc<T>) -> Result>(handle: Handle<T>, otherwise: F) -> cl_int {
+    let _timer = profile::call(entry_point_of::<F>);
     match catch_panic(|| Ok(handle::release::<T>(handle.0))) {
         Ok(true) => CL_SUCCESS,
         Ok(false) => call(handle, otherwise),

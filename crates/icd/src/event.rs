@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
+use weft_runtime::profile::{self, Wait};
 use weft_runtime::{Context, Event, Events, Result, ensure, fail};
 
 use crate::entry::{EventList, call, call_alone, create, reference_counting};
@@ -18,6 +19,7 @@ pub fn event_list(count: cl_uint, list: EventList) -> Result<Events> {
 
 pub extern "C" fn clWaitForEvents(count: cl_uint, list: EventList) -> cl_int {
     let wait = || {
+        let _timer = profile::wait(Wait::Events);
         let statuses = event_list(count, list)?.into_iter().map(|event| event.wait());
         match statuses.enumerate().min_by_key(|&(_, status)| status) {
             Some((index, status @ ..0)) => {

@@ -9,6 +9,7 @@ use std::sync::{Condvar, Mutex, Once, PoisonError, RwLock, RwLockWriteGuard};
 
 use weft_runtime::float_mode::in_default_mode;
 use weft_runtime::process::{PerProcess, lock, spawn};
+use weft_runtime::profile::COMPILER_THREAD;
 
 /// The stack that kernels and the compiler can count on. An application's thread may have much less.
 const LEAST_STACK: usize = 4 << 20;
@@ -33,7 +34,7 @@ impl Workers {
     fn submit(&'static self, job: Job, most_threads: usize) {
         let (jobs, threads, idle) = &mut *lock(&self.state);
         jobs.push_back(job);
-        if jobs.len() > *idle && *threads < most_threads && spawn("weftcl-compiler", || self.serve()).is_ok() {
+        if jobs.len() > *idle && *threads < most_threads && spawn(COMPILER_THREAD, || self.serve()).is_ok() {
             (*threads, *idle) = (*threads + 1, *idle + 1);
         }
         self.wake.notify_one();

@@ -35,12 +35,17 @@ pub struct Chunk {
 impl Chunk {
     /// The names of chunks sort by age.
     pub fn create(folder: &Path, size: usize) -> io::Result<Self> {
-        // SAFETY: a time is plain data, and is writable.
-        let now = unsafe {
-            let mut now = mem::zeroed::<libc::timespec>();
+        // SAFETY: both are plain data, and are writable.
+        let (now, limit) = unsafe {
+            let (mut now, mut limit) = mem::zeroed::<(libc::timespec, libc::rlimit)>();
             libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now);
-            now
+            libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit);
+            (now, limit)
         };
+        // Trying would end the program with SIGXFSZ.
+        if size as u64 > limit.rlim_cur {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         let prefix = format!("{PREFIX}{:012}{:09}-", now.tv_sec, now.tv_nsec);
         let file = tempfile::Builder::new().prefix(&prefix).tempfile_in(folder)?;
         // A full disk must show now, and not as a SIGBUS when a page is first written.

@@ -6,6 +6,7 @@
 
 mod chunk;
 pub mod finding;
+pub mod profile;
 mod read;
 mod write;
 
@@ -27,6 +28,8 @@ const COMPLETE: &str = "complete";
 pub enum Tool {
     Check,
     Profile,
+    /// A profile with all that a timeline needs.
+    Trace,
 }
 
 impl Tool {
@@ -34,13 +37,14 @@ impl Tool {
         match self {
             Self::Check => "check:",
             Self::Profile => "profile:",
+            Self::Trace => "trace:",
         }
     }
 }
 
 static REQUEST: LazyLock<Option<(Tool, PathBuf)>> = LazyLock::new(|| {
     let value = std::env::var_os(VARIABLE)?;
-    [Tool::Check, Tool::Profile].into_iter().find_map(|tool| {
+    [Tool::Check, Tool::Profile, Tool::Trace].into_iter().find_map(|tool| {
         let folder = value.as_bytes().strip_prefix(tool.prefix().as_bytes())?;
         Some((tool, OsStr::from_bytes(folder).into()))
     })

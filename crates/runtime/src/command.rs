@@ -1,6 +1,7 @@
 //! The work that an event stands for.
 
 use crate::lane::device_error;
+use crate::profile::Described;
 use crate::{Queue, Result, Site};
 
 /// A checked command, which keeps alive all that it uses.
@@ -26,6 +27,10 @@ pub trait Command: Send + Sync + 'static {
     fn issue(&self, site: &Site) -> Result {
         site.stream.wait().map_err(device_error)?;
         self.run(site.queue)
+    }
+
+    fn describe(&self) -> Described<'_> {
+        Described::Other
     }
 }
 

@@ -14,6 +14,7 @@ use crate::kernel::ArgValue;
 use crate::lane::device_error;
 use crate::launch::{KernelLaunch, RangeRequest};
 use crate::process::lock;
+use crate::profile::Described;
 use crate::{Command, Kernel, Queue, Result, Site, ensure};
 
 pub struct CommandBuffer {
@@ -215,6 +216,10 @@ impl Command for Replay {
 
     fn can_issue(&self, queue: &Queue) -> bool {
         self.0.iter().all(|command| command.can_issue(queue))
+    }
+
+    fn describe(&self) -> Described<'_> {
+        Described::Several(&self.0)
     }
 
     fn issue(&self, site: &Site) -> Result {

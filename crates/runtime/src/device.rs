@@ -66,6 +66,10 @@ pub trait DeviceKernel: Send + Sync {
     /// The memory that the arguments point to stays alive until it has ended.
     unsafe fn run(&self, launch: &Launch) -> Result<(), Failure>;
 
+    /// How many work-items of `launch` must fill vectors or warps among themselves, if its group size decides that for
+    /// the kernel's best code.
+    fn items_together(&self, launch: &Launch) -> Option<u64>;
+
     /// The kernel's machine code as text, for a launch about which nothing is known.
     fn assembly(&self) -> Result<String, Failure>;
 }

@@ -13,6 +13,7 @@ use crate::device::{Arg, DeviceKernel, Extent, Launch};
 use crate::kernel::ArgValue;
 use crate::lane::device_error;
 use crate::memory::{MemoryKind, Place, Use};
+use crate::profile::{self, Described};
 use crate::program::Executable;
 use crate::{Command, Kernel, Memory, Queue, Result, Site, check, ensure, error, fail};
 
@@ -199,9 +200,25 @@ impl KernelLaunch {
     fn start(&self, launch: &Launch) -> Result {
         // SAFETY: `self` keeps alive the memory objects and values; the application vouches for its own pointers.
         let result = unsafe { self.executable.kernel(self.index)?.run(launch) };
-        result.map_err(|failure| {
-            device_error(format!("`{}`: {failure}", self.executable.module.kernels[self.index].name))
-        })
+        result.map_err(|failure| device_error(format!("`{}`: {failure}", self.name())))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.executable.module.kernels[self.index].name
+    }
+
+    /// What a profile keeps of it, once it has run.
+    pub(crate) fn record(&self) -> profile::Launch<'_> {
+        let NdRange { dims, global, local, .. } = self.range;
+        let lanes = self.executable.kernel(self.index).ok().and_then(|kernel| {
+            let width = kernel.info().preferred_group_multiple;
+            let is_ragged = |items: &u64| !items.is_multiple_of(width);
+            Some(local.iter().product()).filter(|items| is_ragged(items) && !self.is_empty())?;
+            Some([kernel.items_together(&self.launch(0)).filter(is_ragged)? as u32, width as u32])
+        });
+        let sizes = profile::Sizes { dims: dims as u8, global, local: local.map(|size| size as u32) };
+        let memory = self.memory.iter().map(|(memory, _)| memory.profile_id()).collect();
+        profile::Launch { kernel: self.name().into(), sizes, memory, lanes, counts: None }
     }
 }
 
@@ -233,6 +250,10 @@ impl Command for KernelLaunch {
 
     fn can_issue(&self, queue: &Queue) -> bool {
         self.is_short(queue)
+    }
+
+    fn describe(&self) -> Described<'_> {
+        Described::Launch(self)
     }
 
     fn issue(&self, site: &Site) -> Result {

@@ -23,6 +23,7 @@ pub mod launch;
 pub mod memory;
 pub mod platform;
 pub mod process;
+pub mod profile;
 pub mod program;
 mod queue;
 mod sampler;

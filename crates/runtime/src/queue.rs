@@ -12,6 +12,7 @@ use crate::handle::{Identity, object};
 use crate::lane::{Lane, device_error};
 use crate::memory::Place;
 use crate::process::{lock, nanoseconds};
+use crate::profile::{self, Profiled, Wait};
 use crate::{Command, Context, Error, Event, Events, LogicalDevice, Result, ensure, executor};
 
 pub struct Queue {
@@ -20,6 +21,7 @@ pub struct Queue {
     /// The place of its device in the context.
     pub device_index: usize,
     pub settings: QueueSettings,
+    pub(crate) profile_id: profile::QueueId,
     order: Mutex<Order>,
     pub(crate) clocks: QueueClocks,
     /// An accelerator's streams, made at first need, and how many independent commands they have been given.
@@ -117,11 +119,13 @@ impl Queue {
         let (count, clocks) = (if is_in_order { 1 } else { LANES }, QueueClocks::new(is_in_order));
         let lanes =
             (0..if context.devices[device_index].is_gpu() { count } else { 0 }).map(|_| OnceLock::new()).collect();
+        let profile_id = profile::queue(&context.devices[device_index]);
         Arc::new(Self {
             identity: Identity::default(),
             context,
             device_index,
             settings,
+            profile_id,
             order,
             clocks,
             lanes,
@@ -184,6 +188,8 @@ impl Queue {
     pub fn enqueue(self: &Arc<Self>, command: impl Command, submission: Submission) -> Result<Option<Arc<Event>>> {
         if check::is_on() {
             check::enqueue(self, Box::new(command), submission)
+        } else if profile::is_on() {
+            self.submit(Profiled::new(command, self, submission.command_type), submission)
         } else {
             self.submit(command, submission)
         }
@@ -222,6 +228,7 @@ impl Queue {
         earlier.iter().chain(wait_list).for_each(Event::tend_after_fork);
         let is_ready = event.unblock();
         if blocking {
+            let _timer = profile::wait(Wait::BlockingCommand);
             let status = event.wait();
             let is_blameless = matches!(status, CL_COMPLETE | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
             if is_blameless { self.take_earlier_failure() } else { self.take_failure() }?;
@@ -240,6 +247,7 @@ impl Queue {
     pub fn finish(&self) -> Result {
         self.ensure_on_host()?;
         let pending = lock(&self.order).pending(true);
+        let _timer = (!pending.is_empty()).then(|| profile::wait(Wait::Finish));
         for event in pending {
             event.wait();
         }

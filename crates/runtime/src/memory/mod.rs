@@ -4,6 +4,7 @@ mod allocation;
 mod flags;
 pub mod format;
 mod image;
+mod records;
 mod residence;
 mod shared;
 mod transfer;

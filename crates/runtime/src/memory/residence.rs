@@ -15,7 +15,7 @@ use super::{Backing, Memory, Pitches, View};
 use crate::accelerator::{Area, DeviceMemory};
 use crate::lane::{Site, device_error};
 use crate::process::lock;
-use crate::{Command, Context, LogicalDevice, Queue, Result, error};
+use crate::{Command, Context, LogicalDevice, Queue, Result, error, profile};
 
 /// The host, or one more than an index in [`Context::accelerators`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -192,6 +192,7 @@ impl Memory {
             |start: usize, on_device| Area { address: start + run.start, pitches: Pitches::default(), on_device };
         let (host, device) = (area(self.address, false), area(replica.address(), true));
         let (to, from) = if to_device { (device, host) } else { (host, device) };
+        let _timer = profile::transfer(|| self.record_move(run.len(), to_device));
         // SAFETY: both copies have the run, and the lock on `state` keeps them.
         unsafe { copy_now(&self.context.accelerators[place.0 - 1], to, from, [run.len(), 1, 1]) }
     }

@@ -12,6 +12,7 @@ use super::{Memory, Pitches, Place, Use};
 use crate::accelerator::{Area, DeviceMemory};
 use crate::device::Device;
 use crate::lane::device_error;
+use crate::profile::{self, Described, Route};
 use crate::{Command, Context, Queue, Result, Site, check, ensure};
 
 /// Up to here, a transfer takes some tens of microseconds.
@@ -30,7 +31,7 @@ pub struct View {
     /// Bytes in a row, rows in a slice, and slices.
     size: [usize; 3],
     pitches: Pitches,
-    memory: Option<Arc<Memory>>,
+    pub(super) memory: Option<Arc<Memory>>,
 }
 
 impl View {
@@ -73,7 +74,7 @@ impl View {
         self.size[1] * self.size[2]
     }
 
-    fn row(&self, index: usize) -> usize {
+    pub(super) fn row(&self, index: usize) -> usize {
         self.address + index % self.size[1] * self.pitches.row + index / self.size[1] * self.pitches.slice
     }
 
@@ -101,7 +102,7 @@ impl View {
     }
 
     /// Whether accelerators work on it directly.
-    fn is_for_device(&self, context: &Context) -> bool {
+    pub(super) fn is_for_device(&self, context: &Context) -> bool {
         self.memory.is_some() || context.shared_memory.find(self.address).is_some()
     }
 
@@ -176,8 +177,8 @@ impl View {
 
 /// A copy between boxes of one size.
 pub struct Transfer {
-    to: View,
-    from: View,
+    pub(super) to: View,
+    pub(super) from: View,
 }
 
 impl Transfer {
@@ -206,6 +207,7 @@ impl Transfer {
     /// Writes the application's bytes to a new object. Where the only device is an accelerator, they go straight there.
     pub(super) fn run_in(&self, context: &Context) -> Result {
         let Self { to, from } = self;
+        let _timer = profile::transfer(|| profile::Transfer { route: Route::Initial, ..self.record(context) });
         if let ([_], [device]) = (&context.devices[..], &context.accelerators[..])
             && let Ok((address, _pin)) = to.acquire(Place(1), Use::Replace)
         {
@@ -234,6 +236,10 @@ impl Transfer {
 }
 
 impl Command for Transfer {
+    fn describe(&self) -> Described<'_> {
+        Described::Transfer(self)
+    }
+
     fn is_short(&self, _: &Queue) -> bool {
         self.to.cost() <= SHORT_BYTES && self.to.is_at(Place::HOST) && self.from.is_at(Place::HOST)
     }
@@ -320,7 +326,7 @@ impl Drop for Stores {
 
 /// Repeats a pattern along every row of a box.
 pub struct Fill {
-    to: View,
+    pub(super) to: View,
     pattern: SmallVec<[u8; 16]>,
 }
 
@@ -339,6 +345,10 @@ impl Fill {
 }
 
 impl Command for Fill {
+    fn describe(&self) -> Described<'_> {
+        Described::Fill(self)
+    }
+
     fn is_short(&self, _: &Queue) -> bool {
         self.to.cost() <= SHORT_BYTES && self.to.is_at(Place::HOST)
     }

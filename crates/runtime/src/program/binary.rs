@@ -17,7 +17,7 @@ const FORMAT_VERSION: u32 = 1;
 /// The instructions that a kernel may have beyond its whole program's, once its convergent calls are inlined.
 const MOST_COPIED: u64 = 500_000;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryType {
     Object,
     Library,
@@ -26,7 +26,7 @@ pub enum BinaryType {
 
 pub struct Binary {
     pub ty: BinaryType,
-    units: Vec<Arc<Unit>>,
+    pub(crate) units: Vec<Arc<Unit>>,
     pub module: Arc<Module>,
     /// Applications ask for the size and then for the bytes.
     stored: OnceLock<Vec<u8>>,

@@ -22,8 +22,8 @@ use crate::context::position;
 use crate::device::{DeviceKernel, DeviceProgram, Failure};
 use crate::error::catch_panic;
 use crate::handle::{Identity, object};
-use crate::process::lock;
-use crate::{Context, LogicalDevice, Result, ensure, error, fail};
+use crate::process::{lock, nanoseconds};
+use crate::{Context, LogicalDevice, Result, ensure, error, fail, profile};
 
 pub struct Program {
     identity: Identity,
@@ -330,6 +330,7 @@ impl Program {
         make: impl FnOnce(&mut String) -> Outcome<Arc<Binary>>,
     ) -> Result {
         let (mut build, mut result) = (Build::new(CL_BUILD_SUCCESS, options), Ok(()));
+        let start = nanoseconds();
         let attempt = || {
             let binary = make(&mut build.log)?;
             if binary.ty == BinaryType::Executable {
@@ -344,6 +345,7 @@ impl Program {
             build.log.push_str(&log);
             build.status = CL_BUILD_ERROR;
         }
+        profile::build(self, index, start, &build);
         lock(&self.state).builds[index] = build;
         result
     }

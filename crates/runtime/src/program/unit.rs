@@ -17,13 +17,13 @@ use crate::process::lock;
 const WORTH_CACHING: Duration = Duration::from_millis(2);
 
 /// All that any release needs to make a unit's IR again. It is part of the binary format, so it never changes.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub struct Unit {
     pub options: String,
     pub content: Content,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub enum Content {
     Preprocessed(Vec<u8>),
     /// With the values of its specialisation constants, by id.
