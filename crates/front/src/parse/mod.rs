@@ -44,6 +44,8 @@ struct Parser<'a> {
 
 pub fn translation_unit<'a>(all: &[Token], check: Checker<'a>) -> Checker<'a> {
     let (mut tokens, mut pragmas) = (Vec::with_capacity(all.len()), VecDeque::new());
+    // A pragma that a limit has cut short must not take the end with it.
+    let (&end, all) = all.split_last().expect("the preprocessor gives an end");
     let mut rest = all.iter().copied();
     while let Some(token) = rest.next() {
         match token.kind {
@@ -56,6 +58,7 @@ pub fn translation_unit<'a>(all: &[Token], check: Checker<'a>) -> Checker<'a> {
             _ => tokens.push(token),
         }
     }
+    tokens.push(end);
     let (position, unroll, nesting, statements, labels, last_error) = Default::default();
     let mut parser = Parser { check, tokens, position, pragmas, unroll, nesting, statements, labels, last_error };
     while !parser.at(TokenKind::End) {

@@ -77,3 +77,12 @@ fn a_private_table_that_never_changes_is_constant_memory() {
     };
     assert_eq!([slots("return t[i];"), slots("t[i] = 0; return t[0];"), slots("return *(t + i);")], [0, 1, 1]);
 }
+
+#[test]
+fn a_pragma_in_a_macro_argument_stays_whole() {
+    for pragma in ["OPENCL FP_CONTRACT, ON", "OPENCL (", "OPENCL )"] {
+        let source =
+            format!("#define FIRST(a, b) a\nkernel void k(global int *p) {{ FIRST(\n#pragma {pragma}\n*p = 1, 0); }}");
+        assert_eq!(module(&source, "").kernels.len(), 1);
+    }
+}

@@ -158,10 +158,13 @@ impl Preprocessor<'_> {
     }
 
     fn collect_arguments(&mut self, name: Token, arguments: &mut Arguments) -> bool {
-        let (mut depth, mut start) = (0usize, 0);
+        let (mut depth, mut start, mut in_pragma) = (0usize, 0, false);
         loop {
             let mut token = self.next_raw();
             match token.kind {
+                // A pragma stays whole, whatever its own brackets and commas.
+                TokenKind::Pragma | TokenKind::PragmaEnd => in_pragma = token.kind == TokenKind::Pragma,
+                TokenKind::LParen | TokenKind::Comma | TokenKind::RParen if in_pragma => {}
                 TokenKind::LParen => {
                     depth += 1;
                     if depth == 1 {
