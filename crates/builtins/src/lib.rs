@@ -25,6 +25,10 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     Table::new(FUNCTIONS).names()
 }
 
+pub fn is_defined(name: &str) -> bool {
+    Table::new(FUNCTIONS).get(name).is_some()
+}
+
 /// A module whose first function is the one with this name in the IR. It imports those that it calls.
 pub fn function(name: &str) -> Option<Module> {
     let decode = |bytes| Module::from_bytes(bytes).expect("the library's functions were written by this build");
@@ -33,7 +37,7 @@ pub fn function(name: &str) -> Option<Module> {
 
 /// The functions and variables that `module` uses, and that neither it nor the library defines.
 pub fn undefined(module: &Module) -> impl Iterator<Item = &str> {
-    link::imports(module).filter(|name| Table::new(FUNCTIONS).get(name).is_none())
+    link::imports(module).filter(|name| !is_defined(name))
 }
 
 /// What [`weft_ir::calls::flattened_sizes`] gives for the function with this name in the IR.

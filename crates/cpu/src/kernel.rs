@@ -82,7 +82,7 @@ impl Kernel {
     /// As for [`facts::observe`].
     unsafe fn observe(&self, launch: &Launch, source: &Source) -> Facts {
         // SAFETY: the caller vouches for the arguments.
-        let facts = unsafe { facts::observe(launch, self.params(), source.reaches_only_arguments) };
+        let facts = unsafe { facts::observe(launch, source.params(), source.reaches_only_arguments) };
         let few_items = items(&launch.range) < FEW_ITEMS * self.program.threads.count() as f64;
         Facts { exceeds_caches: exceeds_caches(launch, self.program.cache_bytes), few_items, ..facts }
     }
@@ -97,6 +97,16 @@ impl Kernel {
     /// As for [`DeviceKernel::run`].
     pub unsafe fn run_as(&self, launch: &Launch, family: &Family, command: EventId) -> Result<(), Failure> {
         let source = self.source()?;
+        // SAFETY: the caller keeps the arguments alive, and the checker the one that it adds.
+        unsafe {
+            let execute = |launch: &Launch| self.execute(source, launch, Services::new(family, command));
+            source.checker.as_ref().map_or_else(|| execute(launch), |checker| checker.run(launch, execute))
+        }
+    }
+
+    /// # Safety
+    /// As for [`DeviceKernel::run`], with an argument for each of the source's parameters.
+    unsafe fn execute(&self, source: &Source, launch: &Launch, services: Services) -> Result<(), Failure> {
         // SAFETY: the caller keeps the arguments alive.
         let observed = &unsafe { self.observe(launch, source) };
         let signature = facts::signature(launch, observed);
@@ -105,11 +115,10 @@ impl Kernel {
             choice.map_or_else(|| self.first_code(source, launch, observed), Ok)?;
         let improvement =
             Improvement { kernel: self, source, observed, price_nanos: binary.compiled.survey.price_nanos() };
-        let services = Services::new(family, command);
         let execution = Execution {
             threads: &self.program.threads,
             range: &launch.range,
-            arguments: Arguments::new(self.params(), launch.args.iter().map(|arg| arg.word)),
+            arguments: Arguments::new(source.params(), launch.args.iter().map(|arg| arg.word)),
             variables: &source.variables,
             services: &services,
             binary: &binary,
@@ -121,7 +130,7 @@ impl Kernel {
         services.finish();
         if let Some(timing) = timing? {
             let run = Run { binary: &binary, facts: observed, signature, items: items(&launch.range), timing };
-            let news = lock(&self.variants).record(&run, self.params());
+            let news = lock(&self.variants).record(&run, source.params());
             match news {
                 News::None => {}
                 News::Wanted => self.compile_in_background(),
@@ -142,10 +151,10 @@ impl Kernel {
         if let Some(choice) = ready() {
             return Ok(choice);
         }
-        let facts = lock(&self.variants).quick_facts(observed, self.params());
+        let facts = lock(&self.variants).quick_facts(observed, source.params());
         let optimised = background::compiling(|| self.optimise(source, &facts, Effort::Quick));
         let (survey, threads) = (optimised.survey, self.program.threads.count());
-        let likely_nanos = survey.likely_quick_nanos(launch, self.params(), threads);
+        let likely_nanos = survey.likely_quick_nanos(launch, source.params(), threads);
         let is_long = likely_nanos > survey.price_nanos() as f64;
         if SETTINGS.tier.map_or(is_long, |tier| tier == Effort::Best)
             && let Some(binary) = self.best_now(source, observed, survey.price_nanos())
@@ -171,7 +180,7 @@ impl Kernel {
                 _ => {}
             }
             variants.wanted =
-                Some(Request { facts: variants.best_facts(observed, self.params(), price_nanos), rival: None });
+                Some(Request { facts: variants.best_facts(observed, source.params(), price_nanos), rival: None });
             drop(variants);
             self.compile_wanted(source);
         }
@@ -293,7 +302,7 @@ impl DeviceKernel for Kernel {
     }
 
     fn is_short(&self, launch: &Launch) -> bool {
-        let Some(Ok(source)) = self.source.get() else { return false };
+        let Some(Ok(source @ Source { checker: None, .. })) = self.source.get() else { return false };
         // SAFETY: the runtime passes the arguments that it would run with.
         let observed = unsafe { self.observe(launch, source) };
         let nanos = lock(&self.variants).predict(&observed, facts::signature(launch, &observed), items(&launch.range));
@@ -301,7 +310,7 @@ impl DeviceKernel for Kernel {
     }
 
     fn prepare(&self, launch: &Launch) {
-        let Ok(source) = self.source() else { return };
+        let Ok(source @ Source { checker: None, .. }) = self.source() else { return };
         // SAFETY: the runtime passes the arguments that it will run with.
         let observed = unsafe { self.observe(launch, source) };
         if !lock(&self.variants).expect(&observed) {

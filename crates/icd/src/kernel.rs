@@ -51,7 +51,7 @@ pub extern "C" fn clSetKernelArgDevicePointerEXT(kernel: Handle<Kernel>, index: 
     call(kernel, |kernel| set(kernel, index, kernel.pointer_value(index as usize, address, CL_INVALID_ARG_INDEX)))
 }
 
-/// Kernels can reach all of the host's memory, so there is nothing to record.
+/// Kernels can reach all of the host's memory, so only the checker needs to know that they may.
 pub fn check_exec_info(name: cl_kernel_exec_info, size: usize, value: In<u8>) -> Result {
     let fits = match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => size.is_multiple_of(size_of::<usize>()),
@@ -60,6 +60,9 @@ pub fn check_exec_info(name: cl_kernel_exec_info, size: usize, value: In<u8>) ->
     };
     ensure!(fits, CL_INVALID_VALUE, "the value of {name:#x} cannot have {size} bytes");
     ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
+    if name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && value.cast::<cl_bool>().at(0) != Some(CL_FALSE) {
+        weft_runtime::check::allow_system_pointers();
+    }
     Ok(())
 }
 

@@ -144,6 +144,9 @@ impl<'a, 't> Copy<'a, 't> {
         for name in self.source.files.values() {
             self.linker.target.files.push(name.clone());
         }
+        let moved = |file: FileId| FileId::new(first_file + file.index());
+        let lines = self.source.lines.iter().map(|(&(file, line), text)| ((moved(file), line), text.clone()));
+        self.linker.target.lines.extend(lines);
         while let Some(id) = self.fresh_functions.pop() {
             let ops = self.linker.target.functions[id].values.values().map(|inst| inst.op);
             for op in ops.filter(|op| matches!(op, Op::Call(_) | Op::Global(_))).collect::<Vec<_>>() {
@@ -162,7 +165,7 @@ impl<'a, 't> Copy<'a, 't> {
             let spans = function.values.values_mut().map(|inst| &mut inst.span);
             for span in spans.chain(function.blocks.values_mut().map(|block| &mut block.span)) {
                 if span.is_known() {
-                    span.file = FileId::new(first_file + span.file.index());
+                    span.file = moved(span.file);
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! A program or a part of one: functions, variables and kernels.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +64,8 @@ pub struct Module {
     pub kernels: Vec<Kernel>,
     /// The names of the source files that spans refer to.
     pub files: PrimaryMap<FileId, String>,
+    /// The text of the lines that spans refer to, by file and number. Only a build for the checker keeps it.
+    pub lines: BTreeMap<(FileId, u32), String>,
 }
 
 impl Module {

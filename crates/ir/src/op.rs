@@ -341,5 +341,7 @@ names! {
         DeviceQueue,
         /// \[\] The device's timer, in nanoseconds.
         Clock,
+        /// \[six words\] A request of a checked kernel, which the checker defines.
+        Check,
     }
 }

@@ -4,7 +4,7 @@ use cranelift_entity::entity_impl;
 use serde::{Deserialize, Serialize};
 
 /// An entry of [`crate::Module::files`].
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FileId(u32);
 entity_impl!(FileId, "file");
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use weft_ir::{Args, Block, Edge, Function, Op, Terminator, Type, Value};
+use weft_ir::{Args, Block, Edge, Function, Op, Span, Terminator, Type, Value};
 
 use crate::simplify::editor::Editor;
 
@@ -38,13 +38,15 @@ pub struct Copier<'e, 'a> {
     values: FxHashMap<Value, Value>,
     /// A block whose branch is known to take this edge.
     pub forced: Option<(Block, usize)>,
+    /// The place of code that has none of its own.
+    pub site: Span,
 }
 
 impl<'e, 'a> Copier<'e, 'a> {
     pub fn new(editor: &'e mut Editor<'a>, callee: Option<&'e Function>) -> Self {
         let values =
             FxHashMap::with_capacity_and_hasher(callee.map_or(0, |callee| callee.values.len()), Default::default());
-        Self { editor, callee, values, forced: None }
+        Self { editor, callee, values, forced: None, site: Span::default() }
     }
 
     fn source(&self) -> &Function {
@@ -90,16 +92,20 @@ impl<'e, 'a> Copier<'e, 'a> {
         (!arrivals[0].is_empty()).then(|| self.gather(&arrivals[0], false, cold))
     }
 
+    fn place(&self, own: Span) -> Span {
+        if own.is_known() { own } else { self.site }
+    }
+
     fn copy_block(&mut self, block: Block) {
         for index in 0..self.source()[block].insts.len() {
             let value = self.source()[block].insts[index];
             let mut inst = self.source()[value].clone();
             inst.args.iter_mut().for_each(|arg| *arg = self.map(*arg));
-            inst.op = self.import(inst.op);
+            (inst.op, inst.span) = (self.import(inst.op), self.place(inst.span));
             let copy = self.editor.append(inst);
             self.values.insert(value, copy);
         }
-        let (mut terminator, span) = (self.source()[block].terminator.clone(), self.source()[block].span);
+        let (mut terminator, span) = (self.source()[block].terminator.clone(), self.place(self.source()[block].span));
         terminator.uses_mut().for_each(|value| *value = self.map(*value));
         if let Terminator::Branch(condition, edges) = &terminator {
             let forced = self.forced.filter(|&(at, _)| at == block).map(|(_, side)| side);

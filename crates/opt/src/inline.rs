@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use weft_ir::cfg::reverse_postorder;
+use weft_ir::launch::Facts;
 use weft_ir::{
-    Args, CastOp, EntitySet, FuncId, Function, Inlining, Linkage, Op, PrimaryMap, SecondaryMap, Space, Value,
+    Args, CastOp, EntitySet, FuncId, Function, Inlining, Linkage, Module, Op, PrimaryMap, SecondaryMap, Space, Value,
 };
 
 use crate::analysis::structure::{Structure, size};
@@ -52,7 +53,9 @@ pub fn inline_calls(
                     let callee = &functions[id];
                     let args: Args = inst.args.iter().map(|&arg| editor.function.resolve(arg)).collect();
                     let region = regions.entry(id).or_insert_with(|| Region::new(callee, reverse_postorder(callee)));
-                    results = Copier::new(&mut editor, Some(callee)).copy(region, &args);
+                    let (site, mut copier) = (inst.span, Copier::new(&mut editor, Some(callee)));
+                    copier.site = site;
+                    results = copier.copy(region, &args);
                     if results.is_none() {
                         editor.block = editor.function.add_block();
                     }
@@ -69,6 +72,29 @@ pub fn inline_calls(
         (data.terminator, data.span) = (terminator, span);
     }
     editor.function.resolve_aliases();
+}
+
+/// Inlines the calls that `choose` accepts, also in what is inlined, and leaves the caller's own code as it is.
+///
+/// Code that has no place in the user's source gets that of its call.
+pub fn inline_plainly(module: &mut Module, id: FuncId, choose: impl Fn(FuncId, &Function) -> bool) {
+    let Module { functions, globals, .. } = module;
+    let mut caller = std::mem::replace(&mut functions[id], Function::new("", Linkage::Import, &[], &[]));
+    let context = Context { globals, facts: &Facts::default(), args: &[], kernel: None, pure: &EntitySet::new() };
+    loop {
+        let mut chosen = EntitySet::new();
+        for (_, call, callee) in call_sites(&caller, &reverse_postorder(&caller)) {
+            if choose(callee, &functions[callee]) {
+                crate::make_reducible(&mut functions[callee]);
+                chosen.insert(call);
+            }
+        }
+        if chosen.is_empty() {
+            break;
+        }
+        inline_calls(&mut caller, functions, context, &chosen);
+    }
+    functions[id] = caller;
 }
 
 /// Whether a function waits to be inlined before it takes in its own callees.

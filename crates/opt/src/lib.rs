@@ -31,6 +31,7 @@ mod variants;
 
 pub use driver::Watcher;
 pub use edit::{map_uses, rewrite};
+pub use inline::inline_plainly;
 pub use loops::canonical::canonicalise_loops;
 pub use loops::partial::Walks;
 pub use loops::reducible::make_reducible;

@@ -76,6 +76,8 @@ pub struct Options {
     pub version: Version,
     /// What the device supports. No option sets it; the default is everything in the table.
     pub extensions: Extensions,
+    /// The program is for the checker, which wants its lines and its uninitialised variables. No option sets it.
+    pub checked: bool,
     pub definitions: Vec<Definition>,
     pub include_folders: Vec<PathBuf>,
     pub math: MathOptions,

@@ -135,6 +135,11 @@ impl Sources {
         Place { file: numbering.name, line: numbering.number.saturating_add(line - numbering.from), column: column + 1 }
     }
 
+    /// The line that [`Self::place`] gives for `loc`.
+    pub fn line_text(&self, loc: Loc) -> String {
+        self.line(self.site(loc)).map_or_else(String::new, |(line, _)| String::from_utf8_lossy(line).trim_end().into())
+    }
+
     /// The name of every file, the main one first.
     pub fn file_names(&self) -> &[String] {
         &self.names

@@ -229,6 +229,9 @@ impl<'a> Lowerer<'a, '_> {
             return;
         }
         self.at(variable.loc);
+        if self.unit.checked && init.is_none() && ty.lane().is_some_and(|lane| !lane.is_ptr()) {
+            return self.declare_unset(variable);
+        }
         let place = self.variable(variable);
         match (&place, init) {
             (_, Some(Init { is_complete: true, .. })) | (Place::Memory(_), None) => {}
@@ -246,6 +249,20 @@ impl<'a> Lowerer<'a, '_> {
                 _ => self.assign(&place, &source, ty),
             }
         }
+    }
+
+    /// Keeps a variable without an initialiser in memory, where the checker can name it, and unsets it there.
+    ///
+    /// A pointer would lose its object in memory, so it starts as null instead.
+    fn declare_unset(&mut self, variable: &'a Variable<'a>) {
+        let ty = variable.ty.get();
+        let address = match self.storage.get(&variable.number) {
+            Some(&Place::Memory(address)) => address,
+            _ => self.slot(variable.name, ty.ty.size().unwrap_or(0), variable.align.max(ty.align())),
+        };
+        self.storage.insert(variable.number, Place::Memory(address));
+        let unset: Args = super::lanes(ty.ty).into_iter().map(|lane| self.b.function.undef(stored(lane))).collect();
+        self.write(&Place::Memory(address), ty.ty, &unset);
     }
 
     pub(super) fn slot(&mut self, name: &str, size: u64, align: u32) -> Address {

@@ -85,8 +85,15 @@ fn fits(function: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Atomic(op, _), [pointer, operands @ ..]) => is_address(*pointer) && is_atomic(op, ty, operands),
         (Op::Prefetch, &[pointer]) => ty.is_void() && is_address(pointer),
         (Op::Fence(_) | Op::Barrier(_), []) | (Op::Call(_), _) => ty.is_void(),
-        (Op::Service(Service::Clock), [] | [_]) | (Op::Service(_), [_, _] | [_, _, _]) => {
-            ty == Type::I64 && args.iter().all(|&arg| arg == Type::I64 || is_address(arg))
+        (Op::Service(service), _) => {
+            let count = match service {
+                Service::Clock => 0,
+                Service::Printf | Service::DeviceQueue => 2,
+                Service::Check => 6,
+            };
+            // A device may put one of its own in front.
+            let is_complete = args.len() == count || args.len() == count + 1;
+            is_complete && ty == Type::I64 && args.iter().all(|&arg| arg == Type::I64 || is_address(arg))
         }
 
         (Op::Query(Query::WorkDim | Query::MaxSubGroupSize, dim), []) => ty == Type::I64 && dim == 0,

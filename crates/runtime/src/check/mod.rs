@@ -1,5 +1,7 @@
-//! The host's side of `weftcl check`: failed calls, mapped memory, commands without an order, and leaks.
+//! The host's side of `weftcl check`: failed calls, mapped memory, commands without an order, and leaks. It also
+//! tells a device that checks kernels what memory there is, and how much of it has been written.
 
+mod allocations;
 mod caller;
 mod clock;
 mod failed_calls;
@@ -9,7 +11,12 @@ mod mapping;
 mod order;
 mod tally;
 mod uses;
+mod written;
 
+pub use allocations::{
+    Allocation, Origin, Registration, allocation_at, allow_system_pointers, are_system_pointers_allowed, is_read_only,
+    note_written, register,
+};
 pub(crate) use failed_calls::note_failure;
 pub use mapping::{MapChange, note_shared_memory};
 pub use order::wants_exact_runs;
@@ -18,6 +25,7 @@ pub use tally::report;
 pub use uses::touched;
 pub(crate) use uses::{note_launch, note_view};
 use weft_journal::Tool;
+pub use written::Written;
 
 /// Whether the process runs under `weftcl check`.
 #[inline]

@@ -26,7 +26,7 @@ use crate::capabilities::{ALIGNMENT, PIPE_PACKET_BYTES};
 use crate::device::Extent;
 use crate::handle::{Destructors, Identity, object};
 use crate::process::lock;
-use crate::{Context, Result, ensure, error};
+use crate::{Context, Result, check, ensure, error};
 
 /// A pipe starts with its packet size and capacity, as `u32`s, and then zeros that the built-in library counts in.
 const PIPE_HEADER_BYTES: usize = 256;
@@ -41,6 +41,8 @@ pub struct Memory {
     pub size: usize,
     /// Where the content is when the host has it.
     address: usize,
+    /// It ends before the memory is freed.
+    _registration: Option<Box<check::Registration>>,
     backing: Backing,
     /// Present if it owns memory that accelerators keep copies of.
     residence: Option<Box<Residence>>,
@@ -54,6 +56,17 @@ pub enum MemoryKind {
     Buffer,
     Image(Image),
     Pipe { packet_size: u32, capacity: u32 },
+}
+
+impl MemoryKind {
+    /// What it is called in a sentence.
+    fn noun(&self) -> &'static str {
+        match self {
+            Self::Buffer => "a buffer",
+            Self::Image(_) => "an image",
+            Self::Pipe { .. } => "a pipe",
+        }
+    }
 }
 
 enum Backing {
@@ -93,7 +106,14 @@ impl MemoryRequest {
             Backing::Host(None) => Some(Residence::new(&context, size)),
             Backing::Host(Some(_)) | Backing::Parent(_) => None,
         };
+        let origin = match (&backing, &kind) {
+            (Backing::Parent(_), _) => check::Origin::Parent,
+            (Backing::Own(_), MemoryKind::Buffer) => check::Origin::Empty,
+            _ => check::Origin::Filled,
+        };
+        let extent = Extent { start: address as u64, end: (address + size) as u64 };
         Arc::new(Memory {
+            _registration: check::register(extent, kind.noun(), origin, flags.kernel_may_write()),
             destructors,
             identity,
             kind,
@@ -193,13 +213,8 @@ impl Memory {
         }
     }
 
-    /// What it is called in a sentence.
     pub fn noun(&self) -> &'static str {
-        match self.kind {
-            MemoryKind::Buffer => "a buffer",
-            MemoryKind::Image(_) => "an image",
-            MemoryKind::Pipe { .. } => "a pipe",
-        }
+        self.kind.noun()
     }
 
     pub fn ensure_buffer(&self) -> Result {
@@ -260,6 +275,9 @@ impl Memory {
     }
 
     pub fn add_mapping(&self, view: &View, writes: bool) {
+        if writes {
+            view.note_written(None);
+        }
         lock(&self.mappings).push((view.address(), if writes { view.span() } else { 0..0 }));
     }
 

@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use super::Allocation;
+use crate::check::{Origin, Registration, register};
 use crate::device::Extent;
 use crate::process::lock;
 
 /// A context's allocations from `clSVMAlloc`, by address.
 #[derive(Default)]
-pub struct SharedMemory(Mutex<BTreeMap<usize, Arc<Allocation>>>);
+pub struct SharedMemory(Mutex<BTreeMap<usize, Entry>>);
+
+type Entry = (Option<Box<Registration>>, Arc<Allocation>);
 
 impl SharedMemory {
     pub fn insert(&self, allocation: Allocation) -> usize {
         let address = allocation.address;
-        lock(&self.0).insert(address, Arc::new(allocation));
+        let registration = register(allocation.extent(), "shared virtual memory", Origin::Filled, true);
+        lock(&self.0).insert(address, (registration, Arc::new(allocation)));
         address
     }
 
@@ -26,7 +30,7 @@ impl SharedMemory {
     /// The allocation that `address` points into.
     pub fn find(&self, address: usize) -> Option<Arc<Allocation>> {
         let allocations = lock(&self.0);
-        let (_, allocation) = allocations.range(..=address).next_back()?;
+        let (_, (_, allocation)) = allocations.range(..=address).next_back()?;
         (address < allocation.end()).then(|| allocation.clone())
     }
 }

@@ -170,6 +170,15 @@ impl View {
         }
     }
 
+    /// Tells the checker that its bytes have values, or as many as those of `source`, which they are a copy of.
+    #[inline]
+    pub(super) fn note_written(&self, source: Option<&Self>) {
+        if check::is_on() && self.bytes() > 0 {
+            let run = |row| (self.row(row)..self.row(row) + self.size[0], source.map(|source| source.row(row)));
+            check::note_written((0..self.rows()).map(run));
+        }
+    }
+
     fn ensure_mutable(&self) -> Result {
         self.memory.as_deref().map_or(Ok(()), Memory::ensure_mutable)
     }
@@ -225,6 +234,7 @@ impl Transfer {
         if (to.address, to.pitches) == (from.address, from.pitches) {
             return Ok(());
         }
+        to.note_written(Some(from));
         let streaming = overflows_cache(device, 2 * to.bytes());
         to.for_each_run(device, |row, run| {
             let (to, from) = ((to.row(row) + run.start) as *mut u8, (from.row(row) + run.start) as *const u8);
@@ -371,6 +381,7 @@ impl Command for Fill {
         let (to, period) = (&self.to, self.pattern.len());
         check::note_view(&queue.context, to, true);
         to.acquire(Place::HOST, Use::Replace)?;
+        to.note_written(None);
         let streaming = overflows_cache(queue.backend(), to.bytes());
         // Most fills are with zeros, and processors set a run of one byte faster than they copy.
         if !streaming

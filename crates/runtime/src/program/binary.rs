@@ -78,7 +78,7 @@ impl Binary {
 
     pub fn bytes(&self) -> &[u8] {
         self.stored.get_or_init(|| {
-            let contents = Contents { ty: self.ty, units: self.units.clone(), writer: build_id().map(Vec::from) };
+            let contents = Contents { ty: self.ty, units: self.units.clone(), writer: own_writer().map(Vec::from) };
             let body = postcard::to_stdvec(&(contents, &*self.module)).expect("every binary can be serialised");
             let (version, length) = (FORMAT_VERSION.to_le_bytes(), (body.len() as u64).to_le_bytes());
             [&MAGIC[..], &version, &length, blake3::hash(&body).as_bytes(), &body].concat()
@@ -90,7 +90,7 @@ impl Binary {
         let invalid = |cause: String| error!(CL_INVALID_BINARY, "the binary cannot be used: {}", cause.trim_end());
         let (contents, ir) = postcard::take_from_bytes(checked_body(bytes)?).map_err(|e| invalid(e.to_string()))?;
         let Contents { ty, units, writer } = contents;
-        let module = if writer.is_some() && writer.as_deref() == build_id() {
+        let module = if writer.is_some() && writer.as_deref() == own_writer() {
             Module::from_bytes(ir).map_err(|error| error.to_string()).and_then(verified)
         } else {
             let modules = units.iter().map(|unit| unit.recompile(extensions)).collect::<Outcome<Vec<_>>>();
@@ -98,6 +98,11 @@ impl Binary {
         };
         module.and_then(|module| Self::new(ty, units, module.into())).map_err(invalid)
     }
+}
+
+/// The checker's IR is not that of other processes, and theirs lacks what it needs.
+fn own_writer() -> Option<&'static [u8]> {
+    build_id().filter(|_| !crate::check::is_on())
 }
 
 /// An error for each kernel that no device could compile in reasonable time.

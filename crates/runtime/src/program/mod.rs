@@ -119,7 +119,7 @@ struct Compilation {
 impl Compilation {
     /// The program's own code for the device with this index.
     fn object(&mut self, program: &Program, index: usize, log: &mut String) -> Outcome<Arc<Binary>> {
-        let options = Options { extensions: program.devices[index].extensions, ..self.options.clone() };
+        let options = unit::for_device(self.options.clone(), program.devices[index].extensions);
         if let Some((_, binary, warnings)) = self.last.as_ref().filter(|(earlier, ..)| *earlier == options) {
             log.push_str(warnings);
             return Ok(binary.clone());

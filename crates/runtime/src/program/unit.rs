@@ -40,13 +40,19 @@ pub struct Compiled {
 /// A failure is its build log.
 pub type Outcome<T> = Result<T, String>;
 
+/// Adds what no option says.
+pub fn for_device(options: Options, extensions: Extensions) -> Options {
+    Options { extensions, checked: crate::check::is_on(), ..options }
+}
+
 impl Unit {
     pub fn parsed_options(&self) -> Outcome<Options> {
         Options::parse(&self.options).map_err(|error| format!("error: {error}\n"))
     }
 
     pub fn recompile(&self, extensions: Extensions) -> Outcome<Module> {
-        let options = Options { extensions, definitions: Vec::new(), no_warnings: true, ..self.parsed_options()? };
+        let options =
+            Options { definitions: Vec::new(), no_warnings: true, ..for_device(self.parsed_options()?, extensions) };
         let compiled = match &self.content {
             Content::Preprocessed(text) => compile_source(text, &options, &FileSystem::default()),
             Content::SpirV(bytes, constants) => compile_spirv(bytes, constants, &options),

@@ -9,7 +9,7 @@ use super::usage::Usage;
 /// Derives local and group ids from the global id, if groups are narrower than `lanes` and share nothing. Says whether.
 pub fn ungroup(module: &mut Module, usage: &Usage, facts: &Facts, lanes: u32) -> bool {
     let Some(sizes) = facts.local_size.filter(|sizes| sizes.iter().all(|&size| size < lanes)) else { return false };
-    if !usage.groups || usage.local_memory || usage.sub_groups || usage.barriers && sizes != [1; 3] {
+    if !usage.groups || usage.checked || usage.local_memory || usage.sub_groups || usage.barriers && sizes != [1; 3] {
         return false;
     }
     for function in module.functions.values_mut() {

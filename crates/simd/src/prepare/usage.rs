@@ -1,6 +1,6 @@
 //! What a kernel does that limits how its work-items may be run.
 
-use weft_ir::{EntitySet, FuncId, Module, Op, Query, Scope, Space};
+use weft_ir::{EntitySet, FuncId, Module, Op, Query, Scope, Service, Space};
 
 use super::spinning::{polls, spins};
 
@@ -23,6 +23,8 @@ pub struct Usage {
     pub spins: bool,
     /// It has fences, or atomics that order other accesses or that the host may watch.
     pub ordered: bool,
+    /// It reports to the checker, which follows one group at a time on each thread.
+    pub checked: bool,
 }
 
 impl Usage {
@@ -33,7 +35,7 @@ impl Usage {
         for id in usage.functions.clone() {
             usage.scan(module, id, &mut polling);
         }
-        usage.groups |= usage.local_memory || usage.barriers || usage.sub_groups;
+        usage.groups |= usage.local_memory || usage.barriers || usage.sub_groups || usage.checked;
         usage
     }
 
@@ -54,6 +56,7 @@ impl Usage {
                 Op::Query(Query::GlobalId | Query::GlobalSize | Query::GlobalOffset | Query::WorkDim, _) => {}
                 Op::Query(..) => self.groups = true,
                 Op::Barrier(scope) if scope > Scope::SubGroup => self.barriers = true,
+                Op::Service(Service::Check) => self.checked = true,
                 Op::Fence(_) => self.ordered = true,
                 Op::Atomic(_, sync) => {
                     self.ordered |= sync.ordering != weft_ir::Ordering::Relaxed || sync.scope == Scope::System;

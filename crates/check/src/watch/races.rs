@@ -1,0 +1,145 @@
+//! Finds accesses that nothing orders.
+//!
+//! Barriers order exactly. Atomics order generously: once a work-item has used the result of one in a kernel that can
+//! hand accesses over, all earlier accesses count as handed to it. So locks and flags give no false finding.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::accesses::At;
+use super::group::Group;
+use super::tags::{Distance, Tag};
+use crate::report::{Event, Race};
+use crate::sites::{Access, Manner};
+
+pub const fn bit(distance: Distance) -> u8 {
+    1 << distance as u8
+}
+
+/// The bit of a grain in [`super::group::Item::written`].
+fn filter_bit(at: At) -> u64 {
+    1 << ((at.base + at.offset).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
+}
+
+impl Group<'_> {
+    /// The tag of an access that is about to be made.
+    #[inline]
+    fn begin(&mut self, at: At, access: Access, writes: bool) -> Tag {
+        let tag = self.layout.at(self.items[at.place].clock.now, at.subject.site());
+        let tag = if access.manner == Manner::Plain { tag } else { self.in_manner(tag, at, access.manner, writes) };
+        if !tag.has(Tag::ATOMIC) {
+            self.targets[at.subject.object()].touch(at.offset, access.bytes.into(), writes);
+        }
+        tag
+    }
+
+    fn in_manner(&mut self, tag: Tag, at: At, manner: Manner, writes: bool) -> Tag {
+        let (releases, is_global) =
+            (self.launch.checker.tables.releases, self.targets[at.subject.object()].is_global());
+        // Before OpenCL C had atomic loads and stores, a flag was volatile and came with a fence.
+        let is_flag = if writes { releases.by_fence && is_global } else { releases.by_item };
+        let acquires = match manner {
+            Manner::ByGroup => return tag.spread_to(Distance::Group),
+            Manner::Volatile if is_flag => !writes,
+            Manner::Plain | Manner::Volatile => return tag,
+            Manner::Atomic => false,
+            Manner::Acquiring => true,
+        };
+        let trusts = &mut self.items[at.place].trusts;
+        if acquires && releases.by_item {
+            *trusts |= bit(Distance::SubGroup) | bit(Distance::Group);
+        }
+        if acquires && is_global && (releases.by_item || releases.by_group) {
+            *trusts |= bit(Distance::Launch);
+        }
+        Tag(tag.0 | Tag::ATOMIC)
+    }
+
+    #[inline]
+    pub fn record_read(&mut self, at: At, access: Access) {
+        if self.targets[at.subject.object()].shadow.is_none() {
+            return;
+        }
+        let (now, mut rival) = (self.begin(at, access, false), None);
+        let (target, item) = (&self.targets[at.subject.object()], &self.items[at.place]);
+        let unordered = |earlier| item.clock.unordered(self.layout, earlier, now, target.is_global());
+        let Some(shadow) = &target.shadow else { return };
+        let [writes, reads] = shadow.at(target.start + at.offset, access.bytes.into());
+        for (write, read) in writes.iter().zip(reads) {
+            let (written, earlier) = (Tag(write.load(Acquire)), Tag(read.load(Relaxed)));
+            if let Some(distance) = unordered(written)
+                && !(written.has(Tag::AGREED) && item.written & filter_bit(at) != 0)
+            {
+                rival = conflict(written, now, distance).or(rival);
+            }
+            let new = unordered(earlier).map_or(now, |distance| earlier.and(now, distance));
+            // Threads that share a table must not fight over its shadow.
+            if new != earlier {
+                read.store(new.0, Relaxed);
+            }
+        }
+        rival.into_iter().for_each(|rival| self.race(at, now, rival));
+    }
+
+    /// `store` makes the access. `is_same` tells whether it would leave memory as it is.
+    #[inline]
+    pub fn record_write(&mut self, at: At, access: Access, is_same: impl Fn() -> bool, store: impl FnOnce()) {
+        if self.targets[at.subject.object()].shadow.is_none() {
+            return store();
+        }
+        let (now, mut rival) = (self.begin(at, access, true), None);
+        self.items[at.place].written |= filter_bit(at);
+        let (target, item) = (&self.targets[at.subject.object()], &self.items[at.place]);
+        let unordered = |earlier| item.clock.unordered(self.layout, earlier, now, target.is_global());
+        let Some(shadow) = &target.shadow else { return };
+        let [writes, reads] = shadow.at(target.start + at.offset, access.bytes.into());
+        let mut new = now;
+        for (write, read) in writes.iter().zip(reads) {
+            let written = Tag(write.load(Acquire));
+            if let Some(distance) = unordered(written) {
+                if !written.has(Tag::ATOMIC) && is_same() {
+                    new = Tag(written.and(now, distance).0 | Tag::AGREED);
+                    continue;
+                }
+                match conflict(written, now, distance) {
+                    None => new = written.and(now, distance),
+                    found => rival = found,
+                }
+            }
+            let earlier = Tag(if shadow.is_read { read.load(Relaxed) } else { 0 });
+            rival = rival.or_else(|| conflict(earlier, now, unordered(earlier)?));
+            // The atomics of others must still meet the plain write that this one hides.
+            if now.has(Tag::ATOMIC) && written.0 != 0 && !written.has(Tag::ATOMIC) {
+                read.store(written.0, Relaxed);
+            }
+        }
+        // A thread that sees the tag must see the value too, to compare its own with.
+        store();
+        writes.iter().filter(|write| write.load(Relaxed) != new.0).for_each(|write| write.store(new.0, Release));
+        rival.into_iter().for_each(|rival| self.race(at, now, rival));
+    }
+
+    #[cold]
+    fn race(&mut self, at: At, now: Tag, (earlier, distance): (Tag, Distance)) {
+        let (item, layout) = (&self.items[at.place], self.layout);
+        if item.trusts & bit(distance) != 0 || distance == Distance::Launch && item.rounds >= self.trusting_from {
+            return;
+        }
+        // A tag for several work-items may name one that is ordered.
+        let is_witness = layout.distance(earlier, now) == distance;
+        let race = Race {
+            offset: at.offset,
+            other_site: layout.site(earlier),
+            other_item: is_witness.then(|| self.work_item(earlier)),
+            between_groups: distance == Distance::Launch,
+            passed_barrier: layout.are_in_different_rounds(earlier, now),
+        };
+        let variety = [is_witness, race.between_groups]
+            .into_iter()
+            .fold(race.other_site as u64, |all, it| 2 * all + u64::from(it));
+        self.note(at.place, at.subject, variety, Event::Race(race));
+    }
+}
+
+fn conflict(earlier: Tag, now: Tag, distance: Distance) -> Option<(Tag, Distance)> {
+    (!(earlier.has(Tag::ATOMIC) && now.has(Tag::ATOMIC))).then_some((earlier, distance))
+}
