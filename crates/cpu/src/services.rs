@@ -58,7 +58,7 @@ pub fn function(service: Service) -> *const () {
         Service::Printf => printf as _,
         Service::DeviceQueue => device_queue as _,
         Service::Clock => clock as _,
-        Service::Check => check as _,
+        Service::Check => weft_check::answer as _,
     }
 }
 
@@ -94,11 +94,6 @@ unsafe extern "C" fn printf(worker: &Worker, format: *const c_char, words: *cons
 
 extern "C" fn clock(_: &Worker) -> u64 {
     nanoseconds()
-}
-
-unsafe extern "C" fn check(_: &Worker, item: u64, subject: u64, base: u64, offset: u64, value: u64, unset: u64) -> u64 {
-    // SAFETY: only the checker makes such requests, and only it runs the kernels that have them.
-    unsafe { weft_check::answer(item, subject, base, offset, value, unset) }
 }
 
 unsafe extern "C" fn device_queue(worker: &Worker, request: u64, words: *const u64) -> i64 {

@@ -62,19 +62,27 @@ enum Verdict {
 }
 
 impl Group<'_> {
-    #[inline]
+    #[inline(always)]
     fn judge(&mut self, at: At, access: Access, writes: bool) -> Verdict {
         let target = &self.targets[at.subject.object()];
         let is_sound = target.holds(at.offset, access.bytes.into())
             && at.address() & (u64::from(access.align) - 1) == 0
             && !(writes && target.is_read_only)
             && at.subject.0 & Subject::PRIVATE == 0;
-        if is_sound { Verdict::Sound } else { self.condemn(at, access, writes) }
+        if is_sound { Verdict::Sound } else { self.condemn(at.place, at.subject, at.base, at.offset, access, writes) }
     }
 
     #[cold]
-    fn condemn(&mut self, at: At, access: Access, writes: bool) -> Verdict {
-        let (At { place, subject, offset, .. }, target) = (at, &self.targets[at.subject.object()]);
+    fn condemn(
+        &mut self,
+        place: usize,
+        subject: Subject,
+        base: u64,
+        offset: u64,
+        access: Access,
+        writes: bool,
+    ) -> Verdict {
+        let (at, target) = (At { place, subject, base, offset }, &self.targets[subject.object()]);
         let is_private = subject.0 & Subject::PRIVATE != 0;
         let (event, verdict) = match target.size {
             _ if subject.object() == WILD => (Event::Wild(at.address()), Verdict::Suppressed),
@@ -93,7 +101,7 @@ impl Group<'_> {
 
     /// # Safety
     /// The object is at `at.base`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn read(&mut self, at: At, access: Access) -> u64 {
         match self.judge(at, access, false) {
             Verdict::Sound => self.record_read(at, access),
@@ -111,7 +119,7 @@ impl Group<'_> {
 
     /// # Safety
     /// The object is at `at.base`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn write(&mut self, at: At, access: Access, value: u64, unset: u64) {
         // SAFETY: these are only called for bytes that lie in the object, which is not constant.
         let (is_same, store) = unsafe { (|| at.load(access.bytes) == value, || at.store(access.bytes, value)) };
@@ -123,6 +131,7 @@ impl Group<'_> {
         self.targets[at.subject.object()].set_unset(at.offset, access.bytes.into(), unset);
     }
 
+    #[inline(always)]
     pub fn atomic(&mut self, at: At, access: Access, op: AtomicOp, is_operand_unset: bool) -> u64 {
         // One that crosses a cache line would stall the whole machine, or be refused.
         match self.judge(at, access, op != AtomicOp::Load) {

@@ -67,6 +67,7 @@ impl<'a> Group<'a> {
         self.items[place] = Item { clock: Clock::new(self.layout.first(group, place)), ..Item::default() };
     }
 
+    #[inline(never)]
     fn start(&mut self, group: u64) {
         self.end_round();
         (self.id, self.round, self.trusting_from) = (Some(group), Round::default(), u64::MAX);
@@ -78,7 +79,7 @@ impl<'a> Group<'a> {
 
     /// # Safety
     /// As for [`super::answer`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn answer(&mut self, place: usize, subject: Subject, [base, offset, value, unset]: [u64; 4]) -> u64 {
         let at = super::accesses::At { place, subject, base, offset };
         match self.sites[subject.site()].action {
@@ -109,6 +110,7 @@ impl<'a> Group<'a> {
     }
 
     /// Gives the half of a subject for the object that `address` points into, or else just past or before.
+    #[inline(never)]
     fn find(&mut self, address: u64, space: Space) -> u64 {
         /// The allocator leaves more than twice this between its objects.
         const NEAR: u64 = 64;

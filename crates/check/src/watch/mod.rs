@@ -223,12 +223,19 @@ impl<'a> Watched<'a> {
 /// A work-item's word has its place in the group above the address of the group.
 const PLACE_SHIFT: u32 = 48;
 
-/// Answers a [`weft_ir::Service::Check`].
+/// Answers a [`weft_ir::Service::Check`], after a first operand of the device's own.
 ///
 /// # Safety
 /// The words are those of a kernel that [`Checker::run`] is running.
-#[inline]
-pub unsafe fn answer(item: u64, subject: u64, base: u64, offset: u64, value: u64, unset: u64) -> u64 {
+pub unsafe extern "C" fn answer(
+    _: u64,
+    item: u64,
+    subject: u64,
+    base: u64,
+    offset: u64,
+    value: u64,
+    unset: u64,
+) -> u64 {
     let subject = Subject(subject);
     // SAFETY: the first request has the launch's address, and gives the rest that of a group which only this thread uses.
     let answer = || unsafe {

@@ -3,13 +3,14 @@
 //! Barriers order exactly. Atomics order generously: once a work-item has used the result of one in a kernel that can
 //! hand accesses over, all earlier accesses count as handed to it. So locks and flags give no false finding.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::accesses::At;
 use super::group::Group;
 use super::tags::{Distance, Tag};
 use crate::report::{Event, Race};
-use crate::sites::{Access, Manner};
+use crate::sites::{Access, Manner, Subject};
 
 pub const fn bit(distance: Distance) -> u8 {
     1 << distance as u8
@@ -22,19 +23,23 @@ fn filter_bit(at: At) -> u64 {
 
 impl Group<'_> {
     /// The tag of an access that is about to be made.
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, at: At, access: Access, writes: bool) -> Tag {
         let tag = self.layout.at(self.items[at.place].clock.now, at.subject.site());
-        let tag = if access.manner == Manner::Plain { tag } else { self.in_manner(tag, at, access.manner, writes) };
+        let tag = if access.manner == Manner::Plain {
+            tag
+        } else {
+            self.in_manner(tag, at.place, at.subject, access.manner, writes)
+        };
         if !tag.has(Tag::ATOMIC) {
             self.targets[at.subject.object()].touch(at.offset, access.bytes.into(), writes);
         }
         tag
     }
 
-    fn in_manner(&mut self, tag: Tag, at: At, manner: Manner, writes: bool) -> Tag {
-        let (releases, is_global) =
-            (self.launch.checker.tables.releases, self.targets[at.subject.object()].is_global());
+    #[inline(never)]
+    fn in_manner(&mut self, tag: Tag, place: usize, subject: Subject, manner: Manner, writes: bool) -> Tag {
+        let (releases, is_global) = (self.launch.checker.tables.releases, self.targets[subject.object()].is_global());
         // Before OpenCL C had atomic loads and stores, a flag was volatile and came with a fence.
         let is_flag = if writes { releases.by_fence && is_global } else { releases.by_item };
         let acquires = match manner {
@@ -44,7 +49,7 @@ impl Group<'_> {
             Manner::Atomic => false,
             Manner::Acquiring => true,
         };
-        let trusts = &mut self.items[at.place].trusts;
+        let trusts = &mut self.items[place].trusts;
         if acquires && releases.by_item {
             *trusts |= bit(Distance::SubGroup) | bit(Distance::Group);
         }
@@ -54,80 +59,85 @@ impl Group<'_> {
         Tag(tag.0 | Tag::ATOMIC)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record_read(&mut self, at: At, access: Access) {
-        if self.targets[at.subject.object()].shadow.is_none() {
-            return;
-        }
         let (now, mut rival) = (self.begin(at, access, false), None);
         let (target, item) = (&self.targets[at.subject.object()], &self.items[at.place]);
-        let unordered = |earlier| item.clock.unordered(self.layout, earlier, now, target.is_global());
+        let unordered = |earlier| item.clock.unordered(&self.layout, earlier, now, target.is_global());
         let Some(shadow) = &target.shadow else { return };
-        let [writes, reads] = shadow.at(target.start + at.offset, access.bytes.into());
-        for (write, read) in writes.iter().zip(reads) {
-            let (written, earlier) = (Tag(write.load(Acquire)), Tag(read.load(Relaxed)));
-            if let Some(distance) = unordered(written)
-                && !(written.has(Tag::AGREED) && item.written & filter_bit(at) != 0)
-            {
-                rival = conflict(written, now, distance).or(rival);
-            }
-            let new = unordered(earlier).map_or(now, |distance| earlier.and(now, distance));
-            // Threads that share a table must not fight over its shadow.
-            if new != earlier {
-                read.store(new.0, Relaxed);
-            }
+        shadow.for_each(
+            target.start + at.offset,
+            access.bytes,
+            #[inline(always)]
+            |write, read| {
+                let written = Tag(write.load(Acquire));
+                if let Some(distance) = unordered(written)
+                    && !(written.has(Tag::AGREED) && item.written & filter_bit(at) != 0)
+                {
+                    rival = conflict(written, now, distance).or(rival);
+                }
+                let Some(read) = read else { return };
+                let earlier = Tag(read.load(Relaxed));
+                update(read, unordered(earlier).map_or(now, |distance| earlier.and(now, distance)));
+            },
+        );
+        if let Some(rival) = rival {
+            self.race(at.place, at.subject, at.offset, now, rival);
         }
-        rival.into_iter().for_each(|rival| self.race(at, now, rival));
     }
 
     /// `store` makes the access. `is_same` tells whether it would leave memory as it is.
-    #[inline]
+    #[inline(always)]
     pub fn record_write(&mut self, at: At, access: Access, is_same: impl Fn() -> bool, store: impl FnOnce()) {
-        if self.targets[at.subject.object()].shadow.is_none() {
-            return store();
-        }
         let (now, mut rival) = (self.begin(at, access, true), None);
         self.items[at.place].written |= filter_bit(at);
         let (target, item) = (&self.targets[at.subject.object()], &self.items[at.place]);
-        let unordered = |earlier| item.clock.unordered(self.layout, earlier, now, target.is_global());
-        let Some(shadow) = &target.shadow else { return };
-        let [writes, reads] = shadow.at(target.start + at.offset, access.bytes.into());
-        let mut new = now;
-        for (write, read) in writes.iter().zip(reads) {
-            let written = Tag(write.load(Acquire));
-            if let Some(distance) = unordered(written) {
-                if !written.has(Tag::ATOMIC) && is_same() {
-                    new = Tag(written.and(now, distance).0 | Tag::AGREED);
-                    continue;
+        let unordered = |earlier| item.clock.unordered(&self.layout, earlier, now, target.is_global());
+        let Some(shadow) = &target.shadow else { return store() };
+        let (address, mut new) = (target.start + at.offset, now);
+        shadow.for_each(
+            address,
+            access.bytes,
+            #[inline(always)]
+            |write, read| {
+                let written = Tag(write.load(Acquire));
+                if let Some(distance) = unordered(written) {
+                    if !written.has(Tag::ATOMIC) && is_same() {
+                        new = Tag(written.and(now, distance).0 | Tag::AGREED);
+                        return;
+                    }
+                    match conflict(written, now, distance) {
+                        None => new = written.and(now, distance),
+                        found => rival = found,
+                    }
                 }
-                match conflict(written, now, distance) {
-                    None => new = written.and(now, distance),
-                    found => rival = found,
+                let Some(read) = read else { return };
+                let earlier = Tag(read.load(Relaxed));
+                rival = rival.or_else(|| conflict(earlier, now, unordered(earlier)?));
+                // The atomics of others must still meet the plain write that this one hides.
+                if now.has(Tag::ATOMIC) && written.0 != 0 && !written.has(Tag::ATOMIC) {
+                    update(read, written);
                 }
-            }
-            let earlier = Tag(if shadow.is_read { read.load(Relaxed) } else { 0 });
-            rival = rival.or_else(|| conflict(earlier, now, unordered(earlier)?));
-            // The atomics of others must still meet the plain write that this one hides.
-            if now.has(Tag::ATOMIC) && written.0 != 0 && !written.has(Tag::ATOMIC) {
-                read.store(written.0, Relaxed);
-            }
-        }
+            },
+        );
         // A thread that sees the tag must see the value too, to compare its own with.
         store();
-        writes.iter().filter(|write| write.load(Relaxed) != new.0).for_each(|write| write.store(new.0, Release));
-        rival.into_iter().for_each(|rival| self.race(at, now, rival));
+        shadow.for_each(address, access.bytes, |write, _| update(write, new));
+        if let Some(rival) = rival {
+            self.race(at.place, at.subject, at.offset, now, rival);
+        }
     }
 
     #[cold]
-    fn race(&mut self, at: At, now: Tag, (earlier, distance): (Tag, Distance)) {
-        let (item, layout) = (&self.items[at.place], self.layout);
+    fn race(&mut self, place: usize, subject: Subject, offset: u64, now: Tag, (earlier, distance): (Tag, Distance)) {
+        let (item, layout) = (&self.items[place], self.layout);
         if item.trusts & bit(distance) != 0 || distance == Distance::Launch && item.rounds >= self.trusting_from {
             return;
         }
         // A tag for several work-items may name one that is ordered.
         let is_witness = layout.distance(earlier, now) == distance;
         let race = Race {
-            offset: at.offset,
+            offset,
             other_site: layout.site(earlier),
             other_item: is_witness.then(|| self.work_item(earlier)),
             between_groups: distance == Distance::Launch,
@@ -136,10 +146,18 @@ impl Group<'_> {
         let variety = [is_witness, race.between_groups]
             .into_iter()
             .fold(race.other_site as u64, |all, it| 2 * all + u64::from(it));
-        self.note(at.place, at.subject, variety, Event::Race(race));
+        self.note(place, subject, variety, Event::Race(race));
     }
 }
 
 fn conflict(earlier: Tag, now: Tag, distance: Distance) -> Option<(Tag, Distance)> {
     (!(earlier.has(Tag::ATOMIC) && now.has(Tag::ATOMIC))).then_some((earlier, distance))
+}
+
+/// Threads that share a table or a counter must not fight over its shadow, so a tag that stays is not stored.
+#[inline]
+fn update(place: &AtomicU64, tag: Tag) {
+    if place.load(Relaxed) != tag.0 {
+        place.store(tag.0, Release);
+    }
 }

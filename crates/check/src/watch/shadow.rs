@@ -5,49 +5,57 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use memmap2::{MmapOptions, MmapRaw};
+use weft_runtime::check::Zeroed;
 
 use super::tags::Tag;
 use crate::sites::Usage;
 
-/// Two arrays of tags. Pages that no access reaches take no memory, so an object that is only written has only one.
 pub struct Shadow {
     /// The address of the first grain.
     start: u64,
     grain_shift: u32,
-    count: usize,
-    pub is_read: bool,
-    tags: MmapRaw,
+    /// A tag for each grain's writes, and then, if the kernel reads the object, one for its reads.
+    tags: Zeroed,
+    is_read: bool,
 }
 
 impl Shadow {
     pub fn new(addresses: Range<u64>, usage: Usage) -> io::Result<Self> {
         let (start, grain_shift) = (addresses.start & !7, usage.grain.ilog2());
         let count = (addresses.end - start).div_ceil(usage.grain.into()) as usize;
-        let tags = MmapOptions::new().len(2 * count.max(1) * size_of::<Tag>()).no_reserve_swap().map_anon()?.into();
-        Ok(Self { start, grain_shift, count, is_read: usage.reads, tags })
+        let tags = Zeroed::new((count * size_of::<Tag>()) << u8::from(usage.reads))?;
+        Ok(Self { start, grain_shift, is_read: usage.reads, tags })
     }
 
-    /// The tags of the writes to `bytes` at `address`, and those of the reads.
+    /// The tag of the writes to the grain at `address`, and that of the reads if there is one.
     #[inline]
-    pub fn at(&self, address: u64, bytes: u64) -> [&[AtomicU64]; 2] {
-        // SAFETY: the mapping has this length and lives as long as `self`, and any bytes are valid atomics.
-        let all = unsafe { std::slice::from_raw_parts(self.tags.as_ptr().cast(), 2 * self.count) };
-        let grains = [address, address + bytes].map(|address| ((address - self.start) >> self.grain_shift) as usize);
-        let (writes, reads) = all.split_at(self.count);
-        [&writes[grains[0]..grains[1]], &reads[grains[0]..grains[1]]]
+    fn at(&self, address: u64) -> (&AtomicU64, Option<&AtomicU64>) {
+        let index = ((address - self.start) >> self.grain_shift << u8::from(self.is_read)) as usize;
+        (&self.tags.words()[index], self.tags.words().get(index + 1).filter(|_| self.is_read))
+    }
+
+    /// Visits the tags of each grain of an access.
+    #[inline(always)]
+    pub fn for_each(&self, mut address: u64, bytes: u8, mut visit: impl FnMut(&AtomicU64, Option<&AtomicU64>)) {
+        let end = address + u64::from(bytes);
+        loop {
+            let (write, read) = self.at(address);
+            visit(write, read);
+            address += 1 << self.grain_shift;
+            if address >= end {
+                break;
+            }
+        }
     }
 
     /// The runs among `addresses` that have been written, or else read, other than by atomics.
     pub fn runs(&self, addresses: Range<u64>, writes: bool) -> impl Iterator<Item = Range<u64>> {
-        let tags = self.at(addresses.start, addresses.end - addresses.start)[usize::from(!writes)];
-        let is_plain =
-            |tag: &AtomicU64| Some(Tag(tag.load(Relaxed))).is_some_and(|tag| tag.0 != 0 && !tag.has(Tag::ATOMIC));
-        let mut next = addresses.start;
-        tags.chunk_by(move |a, b| is_plain(a) == is_plain(b)).filter_map(move |run| {
-            let start = next;
-            next += (run.len() as u64) << self.grain_shift;
-            is_plain(&run[0]).then_some(start..next)
-        })
+        let is_touched = move |&address: &u64| {
+            let (write, read) = self.at(address);
+            let tag = Tag(if writes { Some(write) } else { read }.map_or(0, |tag| tag.load(Relaxed)));
+            tag.0 != 0 && !tag.has(Tag::ATOMIC)
+        };
+        let (end, mut grains) = (addresses.end, addresses.step_by(1 << self.grain_shift));
+        std::iter::from_fn(move || Some(grains.find(is_touched)?..grains.find(|it| !is_touched(it)).unwrap_or(end)))
     }
 }

@@ -32,7 +32,12 @@ impl Tag {
     }
 
     pub fn spread(self) -> Distance {
-        [Distance::Same, Distance::SubGroup, Distance::Group, Distance::Launch][(self.0 >> Self::SPREAD_SHIFT) as usize]
+        match self.0 >> Self::SPREAD_SHIFT {
+            0 => Distance::Same,
+            1 => Distance::SubGroup,
+            2 => Distance::Group,
+            _ => Distance::Launch,
+        }
     }
 
     pub fn spread_to(self, spread: Distance) -> Self {
@@ -60,6 +65,10 @@ pub struct Layout {
     /// A time counts the group's barriers, and in these low bits those of the sub-group since the last.
     minor_bits: u32,
     site_shift: u32,
+    id_mask: u64,
+    time_mask: u64,
+    /// The ids of one group differ by less.
+    group_span: u64,
 }
 
 fn bits_for(count: u64) -> u32 {
@@ -77,44 +86,45 @@ impl Layout {
         let time_bits = site_shift.checked_sub(time_shift).filter(|&bits| bits >= LEAST_TIME_BITS)?;
         let has_minor = tables.sites.iter().any(|site| matches!(site.action, Action::MeetSubGroup(_)));
         let minor_bits = if has_minor { time_bits / 2 } else { 0 };
-        Some(Self { sub_group_size, place_bits, time_shift, minor_bits, site_shift })
+        let (id_mask, time_mask, group_span) =
+            ((1 << time_shift) - 1, (1 << site_shift) - (1 << time_shift), 1 << place_bits);
+        Some(Self { sub_group_size, place_bits, time_shift, minor_bits, site_shift, id_mask, time_mask, group_span })
     }
 
     /// The tag of a work-item at its start, without a site.
-    pub fn first(self, group: u64, place: usize) -> Tag {
+    pub fn first(&self, group: u64, place: usize) -> Tag {
         Tag(group << self.place_bits | place as u64)
     }
 
-    pub fn at(self, tag: Tag, site: usize) -> Tag {
+    pub fn at(&self, tag: Tag, site: usize) -> Tag {
         Tag(tag.0 | (site as u64) << self.site_shift)
     }
 
-    pub fn site(self, tag: Tag) -> usize {
+    pub fn site(&self, tag: Tag) -> usize {
         ((tag.0 & (Tag::AGREED - 1)) >> self.site_shift) as usize
     }
 
     /// The group's linear id, and the place in it.
-    pub fn ids(self, tag: Tag) -> (u64, u64) {
-        let both = tag.0 & ((1 << self.time_shift) - 1);
-        (both >> self.place_bits, both & ((1 << self.place_bits) - 1))
+    pub fn ids(&self, tag: Tag) -> (u64, u64) {
+        ((tag.0 & self.id_mask) >> self.place_bits, tag.0 & (self.group_span - 1))
     }
 
     /// In the place that it has in the tag.
-    fn time(self, tag: Tag) -> u64 {
-        tag.0 & ((1 << self.site_shift) - (1 << self.time_shift))
+    fn time(&self, tag: Tag) -> u64 {
+        tag.0 & self.time_mask
     }
 
-    pub fn distance(self, a: Tag, b: Tag) -> Distance {
-        match (a.0 ^ b.0) & ((1 << self.time_shift) - 1) {
+    pub fn distance(&self, a: Tag, b: Tag) -> Distance {
+        match (a.0 ^ b.0) & self.id_mask {
             0 => Distance::Same,
             different if different < self.sub_group_size => Distance::SubGroup,
-            different if different >> self.place_bits == 0 => Distance::Group,
+            different if different < self.group_span => Distance::Group,
             _ => Distance::Launch,
         }
     }
 
     /// Whether a barrier of the group lies between two accesses in it.
-    pub fn are_in_different_rounds(self, a: Tag, b: Tag) -> bool {
+    pub fn are_in_different_rounds(&self, a: Tag, b: Tag) -> bool {
         (self.time(a) ^ self.time(b)) >> (self.time_shift + self.minor_bits) != 0
     }
 }
@@ -149,19 +159,23 @@ impl Clock {
     }
 
     /// How far away the access `earlier` is, unless it is ordered before one that is made `now`.
-    #[inline]
-    pub fn unordered(&self, layout: Layout, earlier: Tag, now: Tag, is_global: bool) -> Option<Distance> {
-        let apart = layout.distance(earlier, now);
-        // Local memory holds the tags of the groups that had it before.
-        if earlier.0 == 0 || apart == Distance::Launch && !is_global {
+    #[inline(always)]
+    pub fn unordered(&self, layout: &Layout, earlier: Tag, now: Tag, is_global: bool) -> Option<Distance> {
+        if earlier.0 == 0 {
             return None;
         }
-        let distance = apart.max(earlier.spread()).max(now.spread());
-        let is_ordered = match distance {
-            Distance::Same => true,
-            Distance::Launch => false,
-            _ => layout.time(earlier) < self.fenced[usize::from(is_global)][distance as usize - 1],
-        };
-        (!is_ordered).then_some(distance)
+        let (different, spread) = ((earlier.0 ^ now.0) & layout.id_mask, earlier.spread());
+        if different >= layout.group_span || spread == Distance::Launch {
+            // Local memory holds the tags of the groups that had it before.
+            return is_global.then_some(Distance::Launch);
+        }
+        let (time, [in_sub_group, in_group]) = (layout.time(earlier), self.fenced[usize::from(is_global)]);
+        if time < in_group {
+            None
+        } else if spread == Distance::Group || different >= layout.sub_group_size || now.spread() == Distance::Group {
+            Some(Distance::Group)
+        } else {
+            ((different != 0 || spread == Distance::SubGroup) && time >= in_sub_group).then_some(Distance::SubGroup)
+        }
     }
 }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
 
 use weft_ir::Space;
 use weft_runtime::check::Written;
@@ -50,23 +48,16 @@ impl Target {
         *hull = hull.start.min(offset)..hull.end.max(offset + bytes);
     }
 
-    #[inline]
-    fn set_bits(&self, offset: u64, bytes: u64) -> &[AtomicU8] {
-        let start = self.start.wrapping_add(offset) as usize;
-        self.written.as_ref().map_or(&[], |written| written.of(start..start + bytes as usize))
-    }
-
     /// The uninitialised bits of a value.
     #[inline]
     pub fn unset(&self, offset: u64, bytes: u64) -> u64 {
-        self.set_bits(offset, bytes).iter().rfold(0, |unset, set| unset << 8 | u64::from(!set.load(Relaxed)))
+        let start = self.start.wrapping_add(offset) as usize;
+        self.written.as_ref().map_or(0, |written| written.unset(start, bytes as usize))
     }
 
     #[inline]
     pub fn set_unset(&self, offset: u64, bytes: u64, unset: u64) {
-        self.set_bits(offset, bytes)
-            .iter()
-            .zip(unset.to_le_bytes())
-            .for_each(|(set, unset)| set.store(!unset, Relaxed));
+        let start = self.start.wrapping_add(offset) as usize;
+        self.written.iter().for_each(|written| written.set_unset(start, bytes as usize, unset));
     }
 }

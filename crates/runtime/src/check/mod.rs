@@ -12,6 +12,7 @@ mod order;
 mod tally;
 mod uses;
 mod written;
+mod zeroed;
 
 pub use allocations::{
     Allocation, Origin, Registration, allocation_at, allow_system_pointers, are_system_pointers_allowed, is_read_only,
@@ -26,6 +27,7 @@ pub use uses::touched;
 pub(crate) use uses::{note_launch, note_view};
 use weft_journal::Tool;
 pub use written::Written;
+pub use zeroed::Zeroed;
 
 /// Whether the process runs under `weftcl check`.
 #[inline]

@@ -5,33 +5,52 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
 
-use memmap2::{MmapOptions, MmapRaw};
+use super::Zeroed;
 
-/// A byte for each of the buffer's, in which the bits with values are set. Its pages cost nothing until they are used.
+/// A byte for each of the buffer's, in which the bits with values are set.
 pub struct Written {
     addresses: Range<usize>,
-    bits: MmapRaw,
+    bits: Zeroed,
     /// The bytes before this offset have been seen to be written.
     checked: AtomicUsize,
 }
 
 impl Written {
     pub fn new(addresses: Range<usize>) -> io::Result<Self> {
-        let bits = MmapOptions::new().len(addresses.len()).no_reserve_swap().map_anon()?.into();
+        let bits = Zeroed::new(addresses.len().next_multiple_of(size_of::<u64>()))?;
         Ok(Self { addresses, bits, checked: AtomicUsize::new(0) })
     }
 
     /// The bytes for those of `addresses` that are in the buffer, which starts no later.
-    #[inline]
-    pub fn of(&self, addresses: Range<usize>) -> &[AtomicU8] {
-        // SAFETY: the mapping has this length and lives as long as `self`, and any bytes are valid atomics.
-        let all = unsafe { std::slice::from_raw_parts(self.bits.as_ptr().cast(), self.addresses.len()) };
-        &all[addresses.start - self.addresses.start..addresses.end.min(self.addresses.end) - self.addresses.start]
+    fn of(&self, addresses: Range<usize>) -> &[AtomicU8] {
+        &self.bits.bytes()
+            [addresses.start - self.addresses.start..addresses.end.min(self.addresses.end) - self.addresses.start]
+    }
+
+    /// The bits without values of the `bytes` at `address`, which are in the buffer and at most 8.
+    #[inline(always)]
+    pub fn unset(&self, address: usize, bytes: usize) -> u64 {
+        let unset = |all: &[AtomicU8]| all.iter().rfold(0, |unset, set| unset << 8 | u64::from(!set.load(Relaxed)));
+        // The usual size gets straight code.
+        match &self.bits.bytes()[address - self.addresses.start..][..bytes] {
+            all @ [_, _, _, _] => unset(all),
+            all => unset(all),
+        }
+    }
+
+    /// The reverse of [`Self::unset`].
+    #[inline(always)]
+    pub fn set_unset(&self, address: usize, bytes: usize, unset: u64) {
+        let set =
+            |all: &[AtomicU8]| all.iter().zip((!unset).to_le_bytes()).for_each(|(at, set)| at.store(set, Relaxed));
+        match &self.bits.bytes()[address - self.addresses.start..][..bytes] {
+            all @ [_, _, _, _] => set(all),
+            all => set(all),
+        }
     }
 
     pub fn clear(&self) {
-        // SAFETY: the mapping has this length. Only local memory is cleared, which one thread has to itself.
-        unsafe { self.bits.as_mut_ptr().write_bytes(0, self.addresses.len()) };
+        self.bits.words().iter().for_each(|word| word.store(0, Relaxed));
     }
 
     pub(super) fn is_complete(&self) -> bool {
