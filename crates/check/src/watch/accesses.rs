@@ -107,14 +107,18 @@ impl Group<'_> {
             Verdict::Sound => self.record_read(at, access),
             Verdict::Misaligned => {}
             Verdict::Suppressed => {
-                self.rest = 0;
+                self.items[at.place].rest = 0;
                 return 0;
             }
         }
-        self.rest = self.targets[at.subject.object()].unset(at.offset, access.bytes.into());
+        let unset = self.targets[at.subject.object()].unset(at.offset, access.bytes.into());
         // SAFETY: the bytes lie in the object.
         let value = unsafe { at.load(access.bytes) };
-        if access.bytes < 8 { value | self.rest << 32 } else { value }
+        if access.bytes < 8 {
+            return value | unset << 32;
+        }
+        self.items[at.place].rest = unset;
+        value
     }
 
     /// # Safety

@@ -24,6 +24,8 @@ pub struct Item {
     pub trusts: u8,
     /// A Bloom filter of what it has written.
     pub written: u64,
+    /// The answer to its next [`Action::Rest`], which comes after the requests of other lanes.
+    pub rest: u64,
 }
 
 pub struct Group<'a> {
@@ -40,8 +42,6 @@ pub struct Group<'a> {
     pub targets: Vec<Target>,
     /// The objects that such pointers can point into, by their addresses.
     findable: BTreeMap<u64, usize>,
-    /// The answer to the next [`Action::Rest`].
-    pub rest: u64,
     occurrences: FxHashMap<(Subject, u64, Discriminant<Event>), Occurrence>,
 }
 
@@ -54,9 +54,9 @@ impl<'a> Group<'a> {
                 target.written = launch.allocated(Written::new(0..target.size as usize));
             }
         }
-        let (id, items, round, trusting_from, findable, rest, occurrences) = Default::default();
+        let (id, items, round, trusting_from, findable, occurrences) = Default::default();
         let (sites, layout) = (&launch.checker.tables.sites, launch.layout);
-        Self { launch, sites, layout, id, items, round, trusting_from, targets, findable, rest, occurrences }
+        Self { launch, sites, layout, id, items, round, trusting_from, targets, findable, occurrences }
     }
 
     #[inline]
@@ -88,8 +88,8 @@ impl<'a> Group<'a> {
             // SAFETY: likewise.
             Action::Write(access) => unsafe { self.write(at, access, value, unset) },
             Action::Atomic(access, op) => return self.atomic(at, access, op, unset != 0),
-            Action::Rest => return self.rest,
-            Action::Find(space) => return self.find(base, space),
+            Action::Rest => return self.items[place].rest,
+            Action::Find(space) => return self.find(place, base, space),
             Action::Place => _ = self.findable.insert(base, subject.object()),
             Action::Meet(_) => self.meet(place, subject.site(), value),
             Action::MeetSubGroup(_) => self.meet_sub_group(place, subject.site(), offset, value),
@@ -111,7 +111,7 @@ impl<'a> Group<'a> {
 
     /// Gives the half of a subject for the object that `address` points into, or else just past or before.
     #[inline(never)]
-    fn find(&mut self, address: u64, space: Space) -> u64 {
+    fn find(&mut self, place: usize, address: u64, space: Space) -> u64 {
         /// The allocator leaves more than twice this between its objects.
         const NEAR: u64 = 64;
         let near = [address, address.wrapping_sub(1), address.wrapping_sub(NEAR), address.wrapping_add(NEAR)];
@@ -122,7 +122,7 @@ impl<'a> Group<'a> {
             _ if self.launch.allows_wild || space == Space::Constant => (address, UNCHECKED),
             _ => (address, WILD),
         };
-        self.rest = address.wrapping_sub(start);
+        self.items[place].rest = address.wrapping_sub(start);
         Subject::new(0, object).0 | if self.targets[object].is_global() { Subject::GLOBAL } else { 0 }
     }
 
