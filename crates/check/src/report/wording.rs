@@ -175,7 +175,7 @@ impl Occurrence {
                     _ => "create the buffer with `CL_MEM_READ_WRITE`",
                 },
             ),
-            Event::Race(race) => self.race(race, action, tables.sites[race.other_site].action),
+            Event::Race(race) => self.race(tables, race),
             Event::Absence(absence) => self.absence(absence, action),
             Event::Unset { read_at, decision } => self.unset(tables, read_at, decision),
             Event::DivisionByZero => {
@@ -184,7 +184,9 @@ impl Occurrence {
         }
     }
 
-    fn race(&self, race: Race, own: Action, other: Action) -> Words {
+    fn race(&self, tables: &Tables, race: Race) -> Words {
+        let [(own, here), (other, there)] =
+            [self.site, race.other_site].map(|site| (tables.sites[site].action, tables.sites[site].span));
         let who = |item: Option<WorkItem>, action: Action| match item {
             _ if action.is_copy() => "an asynchronous copy".into(),
             Some(item) if race.between_groups => format!("{item:#}"),
@@ -201,6 +203,7 @@ impl Occurrence {
             }
             () if other.is_copy() => "call `wait_group_events` before the memory is used again".into(),
             () if race.passed_barrier => format!("the barrier between them needs `{fence}`"),
+            () if here == there => "use an atomic such as `atomic_add`, or give each work-item its own element".into(),
             () if own.writes() && other.writes() && !is_atomic(own) && !is_atomic(other) && !own.is_copy() => {
                 format!("give each work-item its own element, use an atomic, or put `barrier({fence})` between them")
             }

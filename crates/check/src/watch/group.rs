@@ -9,6 +9,7 @@ use weft_runtime::check::{self, Written};
 
 use super::Watched;
 use super::meetings::Round;
+use super::races::Displaced;
 use super::shadow::Shadow;
 use super::tags::{Clock, Layout, Tag};
 use super::target::Target;
@@ -38,6 +39,7 @@ pub struct Group<'a> {
     pub round: Round,
     /// The round from which on all its work-items trust other groups, as one of them does.
     pub trusting_from: u64,
+    pub displaced: Displaced,
     /// The kernel's objects, and then the allocations that pointers from memory have led to.
     pub targets: Vec<Target>,
     /// The objects that such pointers can point into, by their addresses.
@@ -54,9 +56,9 @@ impl<'a> Group<'a> {
                 target.written = launch.allocated(Written::new(0..target.size as usize));
             }
         }
-        let (id, items, round, trusting_from, findable, occurrences) = Default::default();
+        let (id, items, round, trusting_from, displaced, findable, occurrences) = Default::default();
         let (sites, layout) = (&launch.checker.tables.sites, launch.layout);
-        Self { launch, sites, layout, id, items, round, trusting_from, targets, findable, occurrences }
+        Self { launch, sites, layout, id, items, round, trusting_from, displaced, targets, findable, occurrences }
     }
 
     #[inline]

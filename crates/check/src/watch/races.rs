@@ -3,6 +3,7 @@
 //! Barriers order exactly. Atomics order generously: once a work-item has used the result of one in a kernel that can
 //! hand accesses over, all earlier accesses count as handed to it. So locks and flags give no false finding.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -74,11 +75,14 @@ impl Group<'_> {
                 if let Some(distance) = unordered(written)
                     && !(written.has(Tag::AGREED) && item.written & filter_bit(at) != 0)
                 {
-                    rival = conflict(written, now, distance).or(rival);
+                    rival = conflict(write, written, now, distance).or(rival);
                 }
                 let Some(read) = read else { return };
                 let earlier = Tag(read.load(Relaxed));
-                update(read, unordered(earlier).map_or(now, |distance| earlier.and(now, distance)));
+                update(
+                    read,
+                    unordered(earlier).map_or(now, |distance| self.displaced.join(read, earlier, now, distance)),
+                );
             },
         );
         if let Some(rival) = rival {
@@ -103,17 +107,17 @@ impl Group<'_> {
                 let written = Tag(write.load(Acquire));
                 if let Some(distance) = unordered(written) {
                     if !written.has(Tag::ATOMIC) && is_same() {
-                        new = Tag(written.and(now, distance).0 | Tag::AGREED);
+                        new = Tag(self.displaced.join(write, written, now, distance).0 | Tag::AGREED);
                         return;
                     }
-                    match conflict(written, now, distance) {
-                        None => new = written.and(now, distance),
+                    match conflict(write, written, now, distance) {
+                        None => new = self.displaced.join(write, written, now, distance),
                         found => rival = found,
                     }
                 }
                 let Some(read) = read else { return };
                 let earlier = Tag(read.load(Relaxed));
-                rival = rival.or_else(|| conflict(earlier, now, unordered(earlier)?));
+                rival = rival.or_else(|| conflict(read, earlier, now, unordered(earlier)?));
                 // The atomics of others must still meet the plain write that this one hides.
                 if now.has(Tag::ATOMIC) && written.0 != 0 && !written.has(Tag::ATOMIC) {
                     update(read, written);
@@ -129,13 +133,15 @@ impl Group<'_> {
     }
 
     #[cold]
-    fn race(&mut self, place: usize, subject: Subject, offset: u64, now: Tag, (earlier, distance): (Tag, Distance)) {
+    fn race(&mut self, place: usize, subject: Subject, offset: u64, now: Tag, Rival { cell, tag, distance }: Rival) {
         let (item, layout) = (&self.items[place], self.layout);
         if item.trusts & bit(distance) != 0 || distance == Distance::Launch && item.rounds >= self.trusting_from {
             return;
         }
         // A tag for several work-items may name one that is ordered.
-        let is_witness = layout.distance(earlier, now) == distance;
+        let is_witness = |tag: &Tag| layout.distance(*tag, now) == distance;
+        let witness = [Some(tag), self.displaced.of(cell)].into_iter().flatten().find(is_witness);
+        let (earlier, is_witness) = (witness.unwrap_or(tag), witness.is_some());
         let race = Race {
             offset,
             other_site: layout.site(earlier),
@@ -150,8 +156,44 @@ impl Group<'_> {
     }
 }
 
-fn conflict(earlier: Tag, now: Tag, distance: Distance) -> Option<(Tag, Distance)> {
-    (!(earlier.has(Tag::ATOMIC) && now.has(Tag::ATOMIC))).then_some((earlier, distance))
+/// An earlier access that is not ordered, and the address that its tag had in the shadow.
+#[derive(Clone, Copy)]
+struct Rival {
+    cell: usize,
+    tag: Tag,
+    distance: Distance,
+}
+
+fn conflict(cell: &AtomicU64, tag: Tag, now: Tag, distance: Distance) -> Option<Rival> {
+    (!(tag.has(Tag::ATOMIC) && now.has(Tag::ATOMIC))).then_some(Rival { cell: cell.as_ptr() as usize, tag, distance })
+}
+
+/// Recent tags that have made way for one that stands for them too. If the work-item that this names then races with
+/// the rest, its report can name another.
+pub struct Displaced(Box<[Cell<(usize, Tag)>]>);
+
+impl Default for Displaced {
+    fn default() -> Self {
+        Self(vec![Cell::default(); Self::COUNT].into())
+    }
+}
+
+impl Displaced {
+    const COUNT: usize = 4093;
+
+    /// [`Tag::and`], for the tag in `cell`.
+    #[inline(always)]
+    fn join(&self, cell: &AtomicU64, earlier: Tag, now: Tag, distance: Distance) -> Tag {
+        let (both, cell) = (earlier.and(now, distance), cell.as_ptr() as usize);
+        if both != earlier {
+            self.0[cell % Self::COUNT].set((cell, earlier));
+        }
+        both
+    }
+
+    fn of(&self, cell: usize) -> Option<Tag> {
+        Some(self.0[cell % Self::COUNT].get()).filter(|&(from, _)| from == cell).map(|(_, tag)| tag)
+    }
 }
 
 /// Threads that share a table or a counter must not fight over its shadow, so a tag that stays is not stored.
