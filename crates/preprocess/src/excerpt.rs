@@ -35,14 +35,18 @@ pub fn render(
     excerpts: &[Excerpt],
     notes: Vec<String>,
 ) -> String {
-    let (mut lines, mut labels) = (Vec::new(), Vec::new());
-    for (id, excerpt) in excerpts.iter().enumerate() {
+    let (mut lines, mut labels) = (Vec::<Line>::new(), Vec::new());
+    for excerpt in excerpts {
         let (text, word) = excerpt.shown();
-        let style = if excerpt.is_primary { LabelStyle::Primary } else { LabelStyle::Secondary };
-        labels.push(Label::new(style, id, word).with_message(printable(excerpt.label)));
         // `#line 0` is common in generated code, but lines are drawn from 1.
         let place = Location { line_number: excerpt.line.max(1) as usize, column_number: excerpt.column as usize };
-        lines.push(Line { file: printable(excerpt.file), place, text });
+        let line = Line { file: printable(excerpt.file), place, text };
+        let id = lines.iter().position(|other| other.looks_like(&line)).unwrap_or_else(|| {
+            lines.push(line);
+            lines.len() - 1
+        });
+        let style = if excerpt.is_primary { LabelStyle::Primary } else { LabelStyle::Secondary };
+        labels.push(Label::new(style, id, word).with_message(printable(excerpt.label)));
     }
     let severity = if is_error { Severity::Error } else { Severity::Warning };
     let config = Config { chars: Chars::ascii(), ..Config::default() };
@@ -69,6 +73,12 @@ struct Line {
     file: String,
     place: Location,
     text: String,
+}
+
+impl Line {
+    fn looks_like(&self, other: &Self) -> bool {
+        (&self.file, self.place.line_number, &self.text) == (&other.file, other.place.line_number, &other.text)
+    }
 }
 
 /// Presents each line as a file of its own.

@@ -78,7 +78,8 @@ impl Summary {
         // Debugging information has whole paths, which are long, and differ from one machine to the next.
         let folder = std::env::current_dir().unwrap_or_default();
         for site in all.iter_mut().flat_map(|finding| &mut finding.sites) {
-            if let Ok(rest) = Path::new(&site.file).strip_prefix(&folder) {
+            let path = Path::new(&site.file);
+            if let Ok(rest) = path.strip_prefix(&folder).or_else(|_| path.strip_prefix(".")) {
                 site.file = rest.to_string_lossy().into();
             }
         }
