@@ -51,18 +51,18 @@ unsafe extern "C" fn remember(message: *const c_char, _: *const c_void, _: usize
 }
 
 /// The answer of an info call, which `ask` makes with a size, a buffer of that size, and a place for the size needed.
-fn info(ask: impl Fn(usize, *mut c_void, &mut usize) -> cl_int) -> Result<Vec<u8>> {
+pub fn info(ask: impl Fn(usize, *mut c_void, &mut usize) -> cl_int) -> Result<Vec<u8>> {
     let mut size = 0;
     check(ask(0, null_mut(), &mut size))?;
     let mut bytes = vec![0; size];
     check(ask(size, bytes.as_mut_ptr().cast(), &mut size)).map(|()| bytes)
 }
 
-fn text(bytes: Vec<u8>) -> String {
+pub fn text(bytes: Vec<u8>) -> String {
     String::from_utf8_lossy(&bytes).trim_end_matches('\0').into()
 }
 
-fn number(bytes: Vec<u8>) -> u64 {
+pub fn number(bytes: Vec<u8>) -> u64 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 

@@ -3,14 +3,20 @@
 mod build;
 mod check;
 mod devices;
+mod doctor;
 mod driver;
+mod install;
+mod manual;
+mod places;
 mod profile;
 mod run;
+mod shell;
 mod table;
 mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -33,6 +39,23 @@ enum Command {
     Profile(profile::Request),
     /// Compile OpenCL C or SPIR-V without a host program
     Build(build::Request),
+    /// Register WeftCL with a loader, so that programs find it
+    Install(install::Request),
+    /// Undo `install`
+    Uninstall(install::Request),
+    /// Explain why a program sees no platform or no GPU
+    Doctor(doctor::Request),
+    /// Print the script that completes this command in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
+    /// Load a library for `doctor`
+    #[command(hide = true)]
+    Probe(doctor::probe::Request),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +68,12 @@ fn main() -> ExitCode {
         Command::Check(request) => check::check(&request),
         Command::Profile(request) => profile::profile(&request),
         Command::Build(request) => build::build(&request, &switches),
+        Command::Install(request) => install::install(&request).map(|()| ExitCode::SUCCESS),
+        Command::Uninstall(request) => install::uninstall(&request).map(|()| ExitCode::SUCCESS),
+        Command::Doctor(request) => doctor::examine(&request),
+        Command::Completions { shell } => manual::completions(shell).map(|()| ExitCode::SUCCESS),
+        Command::Manual { folder } => manual::pages(&folder).map(|()| ExitCode::SUCCESS),
+        Command::Probe(request) => doctor::probe::serve(&request).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` may have seen enough.

@@ -13,7 +13,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-use crate::driver;
+use crate::{driver, places};
 
 /// Becomes `command`, so that its signals and exit status are its own. It returns only if that fails.
 pub fn run(command: &[OsString]) -> Result<ExitCode> {
@@ -52,7 +52,7 @@ fn vendors_folder(library: &Path) -> Result<PathBuf> {
         ensure!(found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0, "others can write to it");
         let mut file = NamedTempFile::new_in(&folder)?;
         file.write_all(library.as_os_str().as_bytes())?;
-        file.persist(folder.join("weftcl.icd"))?;
+        file.persist(folder.join(places::VENDOR_FILE))?;
         Ok(())
     };
     write().with_context(|| format!("cannot use the folder {} (TMPDIR chooses another place)", folder.display()))?;
