@@ -8,6 +8,7 @@ use weft_ir::{BinaryOp, CastOp, FloatCond, Function, IntCond, Op, Scalar, Second
 
 use super::Emitter;
 use super::registers::{Parts, USUAL_UNIT, Val, tree};
+use crate::Isa;
 use crate::builder::Node;
 
 /// The unit of each vector of conditions: that of the comparisons it comes from, where they agree.
@@ -178,10 +179,13 @@ impl Emitter<'_> {
     }
 
     pub(super) fn select(&self, condition: &Val, a: &Val, b: &Val) -> Val {
+        // LLVM would make a comparison and a choice into NEON's `fmaxnm`, which tells equal zeros apart by their sign.
+        let hides = a.ty.is_float() && self.target.isa() == Some(Isa::Neon);
+        let choose = |condition, a, b| self.b.select(if hides { self.b.freeze(condition) } else { condition }, a, b);
         if !condition.ty.is_vector() {
-            return a.zip(b, |a, b| self.b.select(condition.only(), a, b));
+            return a.zip(b, |a, b| choose(condition.only(), a, b));
         }
         let mut conditions = self.conditions(condition, a.unit).into_iter();
-        a.zip(b, |a, b| self.b.select(conditions.next().expect("both are split alike"), a, b))
+        a.zip(b, |a, b| choose(conditions.next().expect("both are split alike"), a, b))
     }
 }
