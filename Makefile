@@ -121,6 +121,7 @@ bench-all: bench test-packages
 	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/workloads/applications
 	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/workloads/textbook
 	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/workloads/everyday
+	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/workloads/assorted
 	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/builtins_workloads.py
 	$(BENCH_PYTHON) bench/yardstick.py kernels $(CONTENDERS) --workloads bench/sampling_workloads.py
 	$(BENCH_PYTHON) bench/yardstick.py build $(CONTENDERS) --spirv

@@ -69,8 +69,8 @@ def box_hierarchy(t: Trial) -> None:
     for level in range(levels):
         parts = centres.reshape(1 << level, -1, 4)
         centres = np.take_along_axis(parts, parts[..., level % 3].argsort(1)[..., None], 1).reshape(-1, 4)
-    parts = [centres.reshape(1 << level, -1, 4) for level in [0, *range(levels + 1)]]
-    tree = np.concatenate([np.stack([part.min(1) - f32(0.015), part.max(1) + f32(0.015)], 1) for part in parts])
+    nodes = [centres.reshape(1 << level, -1, 4) for level in [0, *range(levels + 1)]]
+    tree = np.concatenate([np.stack([node.min(1) - f32(0.015), node.max(1) + f32(0.015)], 1) for node in nodes])
     out, at = t.output(n * n), t.sample(n * n, 128)
     t.launch("trace", (n, n), (8, 8), out, t.upload(tree), 1 << levels)
     rays = np.stack([(at % n + 0.5) / n - 0.5, (at // n + 0.5) / n - 0.5, np.full(len(at), 2)], 1)
@@ -159,7 +159,7 @@ kernel void advance(global State *next, global const State *u, const unsigned n,
 }""")
 def euler_fluxes(t: Trial) -> None:
     n = t.size(small=500, cpu=300_000, gpu=10_000_000)
-    u, out = t.floats(n, 3, dtype=f64) + [1, -0.5, 2], t.output(3 * n, f64)
+    u, out = t.floats(n, 3, dtype=f64) + np.array([1, -0.5, 2]), t.output(3 * n, f64)
     t.launch("advance", (-(-n // 128) * 128,), (128,), out, t.upload(u), n, f64(0.1))
     rho, momentum, energy = u.T
     v = momentum / rho
