@@ -3,6 +3,7 @@
 import ctypes
 import os
 import queue as channels
+import signal
 import threading
 
 import numpy as np
@@ -74,3 +75,23 @@ def test_the_call_returns_first_and_what_needs_the_result_waits(api, device, con
     finally:
         gate.set()
         assert [next_end() for _ in range(others + 1)] == [(program, SUCCESS)] * (others + 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_builds_that_are_under_way_at_a_fork_end_in_the_child(api, device, context, queue, ends):
+    callback, next_end = ends
+    long = b"".join(b"int f%d(int x) { return x * x + 1; }" % number for number in range(3000)) + STORE
+    # The first have a thread by the time of the fork, and the last still wait for one.
+    programs = [source(api, context, long) for _ in range(os.cpu_count() + 4)]
+    for program in programs:
+        assert api.clBuildProgram(program, 0, None, b"-DVALUE=3", callback, None) == 0
+    child = os.fork()
+    if child == 0:
+        try:
+            signal.alarm(PATIENCE)
+            built = all(build_status(api, device, program) == SUCCESS for program in programs)
+            os._exit(0 if built and result(api, queue, programs[0]) == 3 else 1)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+    assert [next_end()[1] for _ in programs] == [SUCCESS] * len(programs)

@@ -2,13 +2,12 @@
 //!
 //! `exit` needs no such care: nothing that the compiler uses is destroyed then, and the threads end with the process.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, Mutex, Once, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use weft_runtime::float_mode::in_default_mode;
-use weft_runtime::process::{PerProcess, lock, spawn};
+use weft_runtime::process::{PerProcess, delaying_forks, lock, spawn};
 use weft_runtime::profile::COMPILER_THREAD;
 
 /// The stack that kernels and the compiler can count on. An application's thread may have much less.
@@ -67,28 +66,7 @@ pub fn submit_many(job: impl FnOnce() + Send + 'static) {
     MANY.get().submit(Box::new(job), cores.div_ceil(2).min(MOST_THREADS));
 }
 
-static GATE: RwLock<()> = RwLock::new(());
-
-thread_local! {
-    static FORKING: Cell<Option<RwLockWriteGuard<'static, ()>>> = const { Cell::new(None) };
-}
-
-extern "C" fn before_fork() {
-    let _ = FORKING.try_with(|guard| guard.set(Some(GATE.write().unwrap_or_else(PoisonError::into_inner))));
-}
-
-extern "C" fn after_fork() {
-    let _ = FORKING.try_with(Cell::take);
-}
-
-/// Runs a compilation. A `fork` waits for it, since a child would inherit LLVM's locks without the thread that holds
-/// them. Calls do not nest.
+/// Runs a compilation. A `fork` waits for it, since a child would inherit LLVM's locks without the thread that holds them.
 pub fn compiling<R>(body: impl FnOnce() -> R) -> R {
-    static WATCH_FORKS: Once = Once::new();
-    WATCH_FORKS.call_once(|| {
-        // SAFETY: the handlers only take and release the gate, and the library is never unloaded.
-        unsafe { libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork)) };
-    });
-    let _no_fork = GATE.read().unwrap_or_else(PoisonError::into_inner);
-    in_known_state(body)
+    delaying_forks(|| in_known_state(body))
 }

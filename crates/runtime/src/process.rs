@@ -1,8 +1,9 @@
 //! Living in someone else's process: threads, `fork`, the clock and the memory limit.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
-use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockWriteGuard};
 use std::{fs, io, mem, ptr, thread};
 
 /// How many forks lie between this process and the one that loaded the library.
@@ -15,6 +16,29 @@ extern "C" fn count_fork() {
 /// A number that is 0 in the process that loaded the library, and greater in a child than in its parent.
 pub fn generation() -> u64 {
     FORKS.load(Ordering::Relaxed)
+}
+
+static GATE: RwLock<()> = RwLock::new(());
+
+thread_local! {
+    static FORKING: Cell<Option<RwLockWriteGuard<'static, ()>>> = const { Cell::new(None) };
+}
+
+extern "C" fn close_gate() {
+    let _ = FORKING.try_with(|guard| guard.set(Some(GATE.write().unwrap_or_else(PoisonError::into_inner))));
+}
+
+extern "C" fn open_gate() {
+    let _ = FORKING.try_with(Cell::take);
+}
+
+/// Runs `body`, which a child could not finish if it were forked halfway. Calls do not nest, and run no callback.
+pub fn delaying_forks<R>(body: impl FnOnce() -> R) -> R {
+    static WATCH_FORKS: Once = Once::new();
+    // SAFETY: the handlers only take and release the gate, and the library is never unloaded.
+    WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(close_gate), Some(open_gate), Some(open_gate)) });
+    let _no_fork = GATE.read().unwrap_or_else(PoisonError::into_inner);
+    body()
 }
 
 /// A static that starts afresh in a forked child, where the parent's threads are gone and its locks may be held.

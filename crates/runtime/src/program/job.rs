@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, Weak};
 use std::thread;
 
 use crate::Result;
-use crate::process::{PerProcess, generation, lock, spawn};
+use crate::process::{PerProcess, delaying_forks, generation, lock, spawn};
 
 type Work = LazyLock<Result, Box<dyn FnOnce() -> Result + Send>>;
 
@@ -17,7 +17,6 @@ pub struct Job(Arc<Work>);
 #[derive(Clone)]
 pub(super) struct Pending {
     work: Weak<Work>,
-    /// A thread that was working when the process forked does not exist in the child.
     generation: u64,
 }
 
@@ -33,6 +32,8 @@ static MAX_THREADS: LazyLock<usize> = LazyLock::new(|| thread::available_paralle
 
 impl Job {
     pub(super) fn new(work: impl FnOnce() -> Result + Send + 'static) -> Self {
+        // The first call installs the handlers, which a background thread might be doing just as the process forks.
+        delaying_forks(|| ());
         Self(Arc::new(LazyLock::new(Box::new(work))))
     }
 
@@ -41,7 +42,7 @@ impl Job {
     }
 
     pub fn wait(&self) -> Result {
-        LazyLock::force(&self.0).clone()
+        delaying_forks(|| LazyLock::force(&self.0).clone())
     }
 
     /// Returns at once, and has another thread call `done` with the result.
@@ -61,7 +62,12 @@ impl Job {
 
 impl Pending {
     pub(super) fn job(&self) -> Option<Job> {
-        self.work.upgrade().filter(|_| self.generation == generation()).map(Job)
+        self.work.upgrade().map(Job)
+    }
+
+    /// Whether it was waiting for a thread when the process forked, so that none will come in this one.
+    pub(super) fn is_orphaned(&self) -> bool {
+        self.generation != generation()
     }
 }
 

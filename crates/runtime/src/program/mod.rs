@@ -183,7 +183,13 @@ impl Program {
 
     /// The build for `device` as it is now, which may be in progress.
     pub fn current_build(&self, device: Arc<LogicalDevice>) -> Result<Build> {
-        self.index_for(device).map(|index| lock(&self.state).builds[index].clone())
+        let index = self.index_for(device)?;
+        let build = lock(&self.state).builds[index].clone();
+        Ok(if build.pending.as_ref().is_some_and(Pending::is_orphaned) {
+            self.settled().builds[index].clone()
+        } else {
+            build
+        })
     }
 
     pub fn finished_build(&self, device: Arc<LogicalDevice>) -> Result<Build> {
