@@ -240,15 +240,18 @@ impl Builder {
         }
     }
 
+    pub fn add_attribute(&self, function: Node, key: &str, value: &str) {
+        let [(key, key_length), (value, length)] = [key, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
+        llvm! {
+            let attribute = LLVMCreateStringAttribute(self.context, key, key_length, value, length);
+            LLVMAddAttributeAtIndex(function.0, LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
     /// Makes a function the entry of a GPU kernel whose blocks have at most this many threads.
     pub fn make_kernel(&self, function: Node, most_threads: u32) {
-        let (key, value) = ("nvvm.maxntid", most_threads.to_string());
-        llvm! {
-            LLVMSetFunctionCallConv(function.0, LLVMCallConv::LLVMPTXKernelCallConv as u32);
-            let (key, key_length, length) = (key.as_ptr().cast(), key.len() as u32, value.len() as u32);
-            let limit = LLVMCreateStringAttribute(self.context, key, key_length, value.as_ptr().cast(), length);
-            LLVMAddAttributeAtIndex(function.0, LLVMAttributeFunctionIndex, limit);
-        }
+        llvm!(LLVMSetFunctionCallConv(function.0, LLVMCallConv::LLVMPTXKernelCallConv as u32));
+        self.add_attribute(function, "nvvm.maxntid", &most_threads.to_string());
     }
 
     /// The address of memory whose size each launch gives.

@@ -11,7 +11,7 @@ use crate::Isa;
 use crate::builder::Node;
 
 /// A table that takes more permutations than this for each register of indices is read from memory.
-const MOST_PERMUTATIONS: u32 = 4;
+const MOST_PERMUTATIONS: u32 = 8;
 
 impl Emitter<'_> {
     /// A scalar as the lanes of a vector with this unit hold it.

@@ -74,6 +74,10 @@ impl Symbols<'_> {
             Some(&(_, Some(most_threads))) => emitter.b.make_kernel(node, most_threads),
             Some(_) => {}
         }
+        // Only with a frame pointer can LLVM align the stack, without which spilled registers straddle cache lines.
+        if emitter.target.register_bits() > 128 && function.values.values().any(|inst| inst.ty.bytes() > 16) {
+            emitter.b.add_attribute(node, "frame-pointer", "all");
+        }
         self.functions[id] = Some(node);
         self.pending.push((id, node));
         Ok(node)
