@@ -222,7 +222,8 @@ impl Run<'_> {
                     let fits = self.selection.budget.is_none_or(|most| spent + cost <= most.max(size));
                     if (due && fits || self.case.always.contains(&form)) && self.selection.enter(&form) {
                         spent += cost;
-                        self.run_native(&optimised, &facts, &Target { fast_gather, ..self.target }, plan, code_effort)?;
+                        let target = Target { fast_gather, fast_scatter: fast_gather, ..self.target };
+                        self.run_native(&optimised, &facts, &target, plan, code_effort)?;
                     }
                 }
             }

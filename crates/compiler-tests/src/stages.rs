@@ -104,6 +104,7 @@ impl Knowledge {
             small_objects: true,
             exceeds_caches: false,
             few_items: false,
+            likely_size: global.map(|size| size as u32),
             args: arguments
                 .each
                 .iter()

@@ -18,11 +18,12 @@ use weft_jit::Survey;
 
 /// How code for `isa` is planned on this processor.
 pub fn target(isa: Isa) -> Target {
-    static SLOW_GATHER: LazyLock<bool> = LazyLock::new(|| {
-        const ZEN_3: u32 = 0x19;
+    const ZEN_3: u32 = 0x19;
+    /// The family of a processor that is not Intel's.
+    static OTHER_FAMILY: LazyLock<Option<u32>> = LazyLock::new(|| {
         let description = Description::read();
-        let family = description.field("cpu family").and_then(|family| family.parse::<u32>().ok());
-        description.field("vendor_id") != Some("GenuineIntel") && family.is_some_and(|family| family < ZEN_3)
+        let family = description.field("cpu family").and_then(|family| family.parse().ok());
+        family.filter(|_| description.field("vendor_id") != Some("GenuineIntel"))
     });
     Target {
         machine: Machine {
@@ -33,7 +34,8 @@ pub fn target(isa: Isa) -> Target {
         },
         register_bits: isa.register_bits(),
         mask_registers: isa == Isa::Avx512,
-        fast_gather: isa >= Isa::Avx2 && !*SLOW_GATHER,
+        fast_gather: isa >= Isa::Avx2 && OTHER_FAMILY.is_none_or(|family| family >= ZEN_3),
+        fast_scatter: OTHER_FAMILY.is_none(),
     }
 }
 

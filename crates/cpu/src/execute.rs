@@ -25,6 +25,8 @@ use weft_jit::in_known_state;
 const WORTH_SHARING_NANOS: f64 = 10_000.0;
 /// The time that a chunk aims for: the most at the start of a thread's share, and the least at its end.
 const CHUNK_NANOS: Range<f64> = 2_000.0..100_000.0;
+/// The same for code that has [`Footprint::has_tallies`].
+const TALLYING_CHUNK_NANOS: Range<f64> = 100_000.0..2_000_000.0;
 /// Tiles that slow code ends soon, and that the code which replaces it still runs well.
 const PROVISIONAL_TILING: Tiling = Tiling { step: [64, 4, 1], largest: [256, 4, 1] };
 
@@ -269,14 +271,14 @@ impl Shared<'_> {
         // Where work-items loop, the last launch may say little about this one.
         let smallest_share = if binary.compiled.survey.has_loops { 4 * threads as u64 } else { 1 };
         let least = self.launch.tile_count() / smallest_share;
+        let aim =
+            if binary.compiled.footprint.has_tallies && improve.is_none() { TALLYING_CHUNK_NANOS } else { CHUNK_NANOS };
         let mut nanos_per_tile = self.nanos_per_tile.filter(|_| is_first);
         let started = nanoseconds();
         let (mut now, mut done) = (started, 0);
         let stop = loop {
             let tiles_in = |nanos: f64| nanos_per_tile.map_or(1, |each| (nanos / each) as u64);
-            let Some(chunk) =
-                self.shares.take(share, tiles_in(CHUNK_NANOS.start).min(least)..tiles_in(CHUNK_NANOS.end))
-            else {
+            let Some(chunk) = self.shares.take(share, tiles_in(aim.start).min(least)..tiles_in(aim.end)) else {
                 break Stop::Done;
             };
             // SAFETY: `Execution::run`'s caller vouches for the launch, and the worker was made for this code.

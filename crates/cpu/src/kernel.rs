@@ -84,7 +84,8 @@ impl Kernel {
         // SAFETY: the caller vouches for the arguments.
         let facts = unsafe { facts::observe(launch, source.params(), source.reaches_only_arguments) };
         let few_items = items(&launch.range) < FEW_ITEMS * self.program.threads.count() as f64;
-        Facts { exceeds_caches: exceeds_caches(launch, self.program.cache_bytes), few_items, ..facts }
+        let likely_size = launch.range.global.map(|size| u32::try_from(size).unwrap_or(u32::MAX));
+        Facts { exceeds_caches: exceeds_caches(launch, self.program.cache_bytes), few_items, likely_size, ..facts }
     }
 
     fn optimise<'f>(&self, source: &Source, facts: &'f Facts, tier: Effort) -> Optimised<'f> {
@@ -191,7 +192,10 @@ impl Kernel {
         let nanos = background::compiling(|| {
             let request = take_request(lock(&self.variants))?;
             let compile = || {
-                let optimised = self.optimise(source, &request.facts, Effort::Best);
+                // What suits a few work-items suits any that run one at a time.
+                let few_items = request.facts.few_items || request.rival.is_some_and(|rival| rival.plan.lanes == 1);
+                let facts = Facts { few_items, ..request.facts.clone() };
+                let optimised = self.optimise(source, &facts, Effort::Best);
                 let plans = request.rival.map_or_else(|| optimised.plans(), |rival| vec![rival.plan]);
                 let first = Recipe { plan: plans[0], streaming: request.facts.exceeds_caches };
                 let binary = optimised.generate(request.rival.unwrap_or(first), Effort::Best)?;

@@ -40,6 +40,8 @@ pub struct Facts {
     pub exceeds_caches: bool,
     /// There are too few work-items to fill a vector for each thread. It guides choices only.
     pub few_items: bool,
+    /// The likely global size in each dimension, or 0. It guides choices only, and other launches may use the form.
+    pub likely_size: [u32; 3],
     /// One for each parameter, or none at all.
     pub args: Vec<ArgFact>,
 }

@@ -43,6 +43,7 @@ pub unsafe fn observe(launch: &Launch, params: &[KernelParam], reaches_only_argu
         small_objects: reaches_only_arguments && args.iter().all(|arg| arg.object.size() < Facts::SMALL_OBJECTS),
         exceeds_caches: false,
         few_items: false,
+        likely_size: [0; 3],
         args: params.iter().zip(args).map(fact).collect(),
     }
 }
@@ -68,6 +69,7 @@ pub fn narrow(facts: &mut Facts, other: &Facts) {
     facts.small_objects &= other.small_objects;
     facts.exceeds_caches &= other.exceeds_caches;
     facts.few_items &= other.few_items;
+    facts.likely_size = [0, 1, 2].map(|dim| facts.likely_size[dim].max(other.likely_size[dim]));
     for (fact, _) in facts.args.iter_mut().zip(&other.args).filter(|(fact, other)| fact != other) {
         *fact = ArgFact::Unknown;
     }

@@ -4,6 +4,7 @@
 
 mod addresses;
 pub mod analysis;
+mod bounds;
 mod branches;
 mod calls;
 mod compact;
@@ -29,6 +30,7 @@ mod store_merging;
 mod threading;
 mod variants;
 
+pub use bounds::join_bounds;
 pub use driver::Watcher;
 pub use edit::{map_uses, rewrite};
 pub use inline::inline_plainly;

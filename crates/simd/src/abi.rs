@@ -70,6 +70,8 @@ pub struct Footprint {
     pub private: u64,
     /// More bytes of private memory for each work-item of a group.
     pub private_per_item: u64,
+    /// Each call ends by adding tables of private counters to shared ones, so calls should be long.
+    pub has_tallies: bool,
     /// Present if the kernel cannot tell how its work-items are grouped.
     pub tiling: Option<Tiling>,
 }

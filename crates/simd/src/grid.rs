@@ -78,6 +78,12 @@ impl<'a> Grid<'a> {
         }
     }
 
+    /// The work-items that there are likely to be in a line along an axis, without a break between groups.
+    pub fn likely_extent(&self, axis: usize) -> Option<u64> {
+        let likely = u64::from(self.facts.likely_size[self.dims[axis]]);
+        self.extent(axis).or((likely > 0 && !self.flattened).then_some(likely))
+    }
+
     /// Whether every tile is made of whole layouts.
     pub fn divides(&self, layout: Layout) -> bool {
         let whole =

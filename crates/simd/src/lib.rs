@@ -13,6 +13,7 @@ mod cost;
 mod emit;
 mod entry;
 mod grid;
+mod packs;
 mod plan;
 mod prepare;
 mod tallies;
@@ -56,6 +57,9 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
     if grid.layout.lanes == 1 && !usage.barriers && !plan.interchange {
         weft_opt::widen_counters(&mut kernel.function);
     }
+    if grid.layout.lanes == 1 {
+        weft_opt::join_bounds(&mut kernel.function);
+    }
     let regions = split(kernel, &grid, &usage.pure, deferred.len(), &mut footprint);
 
     let most_items = (0..3).map(|dim| grid.size(dim)).product::<Option<u64>>().unwrap_or(u16::MAX.into());
@@ -70,7 +74,10 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
     let fast_copy = grid.layout.lanes > 1 && (plan.speculate || grid.layout != Layout::vector(grid.layout.lanes));
     let kernel =
         entry::Kernel { regions: &regions, deferred: &deferred, grid: &grid, footprint: &footprint, fast_copy };
-    let entry = entry::function(&kernel, &mut context);
+    let mut entry = entry::function(&kernel, &mut context);
+    if grid.layout.lanes == 1 && plan.speculate && packs::pack(&mut entry) {
+        weft_opt::clean_up(&mut entry);
+    }
     let functions = [entry].into_iter().chain(emit::calls::functions(&mut context)).collect();
 
     // Ids stay as they are, so the variables that the code no longer names shrink to nothing.

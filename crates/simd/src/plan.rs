@@ -24,7 +24,7 @@ pub struct Plan {
     /// The dimension that lanes follow.
     pub dim: u8,
     /// Whether to add a copy of the code for whole vectors away from all edges. Several columns or rows need it.
-    /// With one lane, the copy is of inner loops, and its lanes are their rounds.
+    /// With one lane, vectors hold the rounds of inner loops, or like operations on neighbouring elements.
     pub speculate: bool,
     /// Whether all work-items of a tile take each round of a grid-stride loop together.
     pub interchange: bool,
@@ -73,7 +73,10 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         }
         // In a group narrower than the layout, the unmasked copy would never run.
         let widest = |size: u64| if parts > 1 { size } else { size.next_power_of_two().max(2) };
-        if grid.extent(0).is_some_and(|size| layout.width() as u64 > widest(size)) {
+        let [along, across] = [0, 1].map(|axis| grid.likely_extent(axis));
+        if along.is_some_and(|size| layout.width() as u64 > widest(size))
+            || across.is_some_and(|size| layout.rows as u64 > size)
+        {
             return None;
         }
         let mode = if plan.speculate { Mode::Guessing { small_objects: facts.small_objects } } else { Mode::Lockstep };
@@ -82,8 +85,10 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
         let analysis = Analysis::new(&kernel.function, &order, &seeds);
         let size = |callee| units[&callee].function.values.len();
         let estimate = cost::estimate(&kernel.function, &order, &analysis, target, &size);
-        // A group that does not fill its last vector pays for all of it.
-        let idle = grid.extent(0).map_or(1.0, |size| size.next_multiple_of(layout.width() as u64) as f64 / size as f64);
+        // A line that does not fill its last vector pays for all of it, and for the masks. So does one at an edge.
+        let edge = if grid.grouped || analysis.guesses.is_empty() { 0 } else { layout.width() as u64 };
+        let paid = |size: u64| size.next_multiple_of(layout.width() as u64) + edge.min(size) / 2;
+        let idle = along.map_or(1.0, |size| paid(size) as f64 / size as f64);
         let vectors = parts as f64 * f64::from(plan.lanes.div_ceil(native));
         // Part of a register rarely wins by as much as the model thinks.
         let idle = idle * if (2..native).contains(&plan.lanes) { 1.2 } else { 1.0 };
@@ -144,7 +149,7 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     }
     if let Some((scalar, alone)) = judge(Plan { dim, ..Plan::ONE_LANE }) {
         let walks = !inner_loops::outline(&mut kernel.clone(), 0, target.register_bits, facts.small_objects).is_empty();
-        let scalar = Plan { speculate: walks, ..scalar };
+        let scalar = Plan { speculate: true, ..scalar };
         // A few work-items are better spread over threads than over lanes.
         if alone.cycles < estimate.cycles || facts.few_items && !usage.groups {
             plans.truncate(2);

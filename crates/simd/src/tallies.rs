@@ -28,16 +28,18 @@ fn for_each_line(out: &mut Output, bytes: Value, table: Value, body: impl FnOnce
     );
 }
 
-/// A table gets about one counter for each of the `items` that will run, so that its upkeep costs them little.
+/// A table gets about one counter for each update by the `items` that will run, so that its upkeep costs them little.
 pub fn open(out: &mut Output, deferred: &Deferred, private: Value, items: Value) {
     const LEAST_BYTES: i64 = 4096;
+    const ROUNDS: i64 = 32;
     match deferred.tally {
         Tally::Register { cell, .. } => {
             let (cell, nothing) = (out.cell(cell), identity(out, deferred, 1));
             out.set(cell, nothing);
         }
         Tally::Table { bytes, start } => {
-            let wanted = out.times(items, deferred.ty.bytes().into());
+            let wanted =
+                out.times(items, i64::from(deferred.ty.bytes()) * if deferred.is_repeated { ROUNDS } else { 1 });
             let wanted = out.binary_with(BinaryOp::UMax, wanted, LEAST_BYTES);
             let wanted = out.binary_with(BinaryOp::UMin, wanted, TABLE_BYTES as i64);
             let (wanted, bytes) = (out.binary_with(BinaryOp::And, wanted, -(LINE as i64)), out.cell(bytes));

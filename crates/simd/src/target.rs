@@ -12,6 +12,8 @@ pub struct Target {
     pub mask_registers: bool,
     /// A gather instruction beats a load for each lane.
     pub fast_gather: bool,
+    /// Likewise for stores.
+    pub fast_scatter: bool,
 }
 
 impl Target {
@@ -28,13 +30,14 @@ impl Target {
     }
 
     pub(crate) fn scatters(&self, element: Type) -> bool {
-        self.mask_registers && self.gathers(element)
+        self.fast_scatter && self.mask_registers && self.gathers(element)
     }
 
     /// The size of the largest table that is quicker to permute in registers than to gather from.
     pub(crate) fn table_bytes(&self, element: Type) -> u64 {
         match (self.register_bits, element.bits()) {
-            (512, _) => 256,
+            (512, 64) => 256,
+            (512, _) => 1024,
             (256, _) => 64,
             (_, 8) => 16,
             _ => 0,

@@ -9,6 +9,7 @@ const TARGET: Target = Target {
     register_bits: 512,
     mask_registers: true,
     fast_gather: true,
+    fast_scatter: true,
 };
 const ONE_VECTOR: Plan = Plan::new(16, 1, 1);
 
@@ -212,4 +213,62 @@ fn one_lane_counts_in_64_bits() {
     let code = lowered(kernel(walk), [64, 1, 1], Plan::ONE_LANE);
     let function = code.module.functions.values().next().unwrap();
     assert!(function.blocks.values().flat_map(|block| &block.params).all(|&param| function[param].ty.bits() == 64));
+}
+
+/// Sets the four floats at `a[x]` to twice those at `b[index]`, where `index` is defined by `lines`.
+fn double_four(lines: &str) -> Module {
+    let field = |at: usize| {
+        let (bytes, to) = (4 * at, format!("to{at}: global* = ptradd to, i64 {}", 4 * at));
+        format!(
+            "from{at}: global* = ptradd from, i64 {bytes}\nold{at}: f32 = load.a4 from{at}\nnew{at}: f32 = fmul old{at}, f32 2.0\n{to}\n"
+        )
+    };
+    let store = |at: usize| format!("store.a4 to{at}, new{at}\n");
+    kernel(&format!(
+        "{lines}
+        bytes: i64 = shl index, i64 4
+        from: global* = ptradd b, bytes
+        own: i64 = shl x, i64 4
+        to: global* = ptradd a, own
+        {}",
+        (0..4).map(field).chain((0..4).map(store)).collect::<String>()
+    ))
+}
+
+#[test]
+fn like_operations_on_neighbouring_elements_need_no_shuffle() {
+    let code = lowered(double_four("index: i64 = add x, n"), [64, 1, 1], ONE_VECTOR);
+    let moves_floats = |inst: &Inst| matches!(inst.op, Op::Shuffle(_)) && inst.ty.is_float();
+    assert_eq!((count(&code, moves_floats), count(&code, is_whole_vector_load)), (0, 4));
+}
+
+#[test]
+fn one_lane_packs_like_operations() {
+    let code = lowered(double_four("index: i64 = mul x, x"), [64, 1, 1], Plan::new(1, 1, 1));
+    let floats = |lanes| count(&code, |inst| inst.ty.is_float() && inst.ty.lanes == lanes);
+    assert_eq!((floats(4), floats(1)), (2, 0));
+}
+
+#[test]
+fn a_stride_under_a_mask_needs_no_gather() {
+    let code = lowered(copy_from("index: i64 = mul x, i64 3"), [64, 1, 1], Plan { speculate: false, ..ONE_VECTOR });
+    assert_eq!(count(&code, is_gather), 0);
+}
+
+#[test]
+fn indices_that_stay_close_permute_a_window() {
+    let permutes =
+        |lines: &str| count(&lowered(copy_from(lines), [64, 1, 1], ONE_VECTOR), |inst| inst.op == Op::Permute);
+    assert!(permutes("square: i64 = mul x, x\nindex: i64 = and square, i64 63") > 0);
+    assert!(
+        permutes("real: f32 = signedtofloat x\nless: f32 = fmul real, f32 0.75\nindex: i64 = floattosigned less") > 0
+    );
+    assert_eq!(permutes("square: i64 = mul x, x\nindex: i64 = and square, i64 4095"), 0);
+}
+
+#[test]
+fn no_plan_is_much_wider_than_a_short_launch() {
+    let facts = Facts { likely_size: [20, 100, 1], ..facts([4, 4, 1]) };
+    let plans = plans(&copy_from("index: i64 = add x, n"), &facts, &TARGET);
+    assert!(plans.iter().all(|plan| plan.dim != 0 || plan.lanes * u16::from(plan.columns) <= 16));
 }

@@ -86,7 +86,7 @@ impl Generator {
     }
 
     pub(super) fn table(&mut self) -> Node {
-        let (ty, length) = (Type { width: 1, ..self.any_type() }, self.pick(&[2, 5, 8, 16, 30, 64]));
+        let (ty, length) = (Type { width: 1, ..self.any_type() }, self.pick(&[2, 5, 8, 16, 30, 64, 256, 300]));
         self.table = (ty, length);
         let entries: Vec<String> = (0..length).map(|_| self.rng.i32(-100..100).to_string()).collect();
         let space = if self.modern && self.one_in(3) { "global" } else { "constant" };
@@ -105,6 +105,29 @@ impl Generator {
         }
         stores.truncate(stores.len() - usize::from(!self.one_in(4)));
         Node::sequence(stores)
+    }
+
+    /// Does the same to each of the work-item's first slots, from as many neighbouring elements of an input.
+    pub(super) fn elementwise(&mut self, scope: &Scope) -> Node {
+        let [to, from] = [self.outputs.len(), self.inputs.len()].map(|count| self.reachable(count, scope));
+        let Output { ty, slots, index, .. } = self.outputs[to].clone();
+        let (slots, source, order) = (slots.min(6), self.inputs[from].ty, self.rng.u32(..4));
+        self.inputs[from].length = self.inputs[from].length.max(slots * self.items());
+        let operators: &[&str] = if ty.scalar.is_float() { &["+", "-", "*"] } else { &["^", "|", "&"] };
+        let (first, second, shared) = (self.pick(operators), self.pick(operators), self.name("shared"));
+        let demand = Demand { uniform: self.one_in(2), ..Demand::any(scope) };
+        let (mut text, mut parts) = (format!("{{\n{ty} {shared} = @;\n"), vec![self.value(ty, demand.deeper())]);
+        let place = |slot: u32| format!("out{to}[{}]", index.replace('@', &slot.to_string()));
+        let (in_place, reads_first) = (self.one_in(3), self.one_in(2));
+        let mut stores = String::new();
+        for slot in 0..slots {
+            let picked = [slot, slot, slots - 1 - slot, (slot + 1) % slots][order as usize];
+            parts.push(self.convert(Node::fixed(format!("in{from}[id * {slots} + {picked}]"), []), source, ty));
+            let other = if in_place { place(picked) } else { format!("({ty}){slot}") };
+            text += &format!("{ty} e{slot} = (@ {first} {shared}) {second} {other};\n");
+            *(if reads_first { &mut stores } else { &mut text }) += &format!("{} = e{slot};\n", place(slot));
+        }
+        Node::statement(format!("{text}{stores}}}\n"), parts)
     }
 
     /// The parameters through which a helper reaches memory.
@@ -152,9 +175,9 @@ impl Generator {
                 );
             }
         }
-        let (text, most) = match self.rng.u32(..24) {
+        let (text, most) = match self.rng.u32(..27) {
             choice if demand.uniform || choice < 3 => {
-                let (limit, depth) = (self.pick(&[5, 16, 70, 300]), demand.depth.max(self.one_in(2).into()));
+                let (limit, depth) = (self.pick(&[5, 16, 70, 256, 300]), demand.depth.max(self.one_in(2).into()));
                 return (self.below(limit, Demand { depth, ..demand }), limit - 1);
             }
             3..=5 => (format!("id + {small}"), n - 1 + small),
@@ -174,6 +197,12 @@ impl Generator {
             20 => (format!("(id + n - 1 + {small}) % n"), n - 1),
             21 => (format!("id / {stride}"), (n - 1) / stride),
             22 if self.uses_groups => (format!("lid + {counter}"), self.local.iter().product::<u32>() + bound - 2),
+            23 => {
+                let rate = self.pick(&[3, 9, 14, 20, 40]);
+                (format!("(int)(gx * {rate}e-1f + {counter})"), w * rate / 10 + bound)
+            }
+            24 => (format!("(int)((n - id) * 0.7f) + (int)(gx * 0.03f) * {}", 20 * small), n + w * small),
+            25 => (format!("id * 2 / 3 * {}", small + 1), n * (small + 1)),
             _ => (format!("id ^ {small}"), (n - 1) | 3),
         };
         (Node::index(text, []), most)

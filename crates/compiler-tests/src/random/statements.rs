@@ -29,6 +29,7 @@ const STATEMENTS: &[(u32, Maker)] = &[
     (8, |generator, scope| generator.assignment(scope)),
     (6, |generator, scope| Some(generator.store(scope))),
     (2, |generator, scope| Some(generator.store_slots(scope))),
+    (3, |generator, scope| Some(generator.elementwise(scope))),
     (3, |generator, scope| generator.accumulation(scope)),
     (4, |generator, scope| generator.map(scope)),
     (6, |generator, scope| generator.branch(scope)),

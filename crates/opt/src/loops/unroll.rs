@@ -7,7 +7,7 @@ use super::canonical::canonicalise_loops;
 use super::trips::{Counter, Trips};
 use crate::analysis::flow::{Origin, origins};
 use crate::analysis::ranges::Ranges;
-use crate::analysis::structure::{Homes, Structure, homes, size};
+use crate::analysis::structure::{Homes, Structure, homes, is_header, size};
 use crate::context::Context;
 use crate::copy::{Copier, Region};
 use crate::driver::Goal;
@@ -138,10 +138,20 @@ impl Indices {
         });
         let (mut arrays, mut bulky) = (EntitySet::new(), EntitySet::new());
         if !function.slots.is_empty() {
+            let mut joins = EntitySet::new();
+            for (id, _) in structure.loops.all.iter().filter(|&(id, _)| structure.exits(function, id).len() > 1) {
+                let after = |exit: Block| function[exit].terminator.successors().chain([exit]);
+                let blocks = structure.exit_blocks(function, id).into_iter().flat_map(after);
+                let is_join =
+                    |&block: &Block| structure.cfg.predecessors(block).len() > 1 && !is_header(&structure.cfg, block);
+                joins.extend(blocks.filter(is_join).flat_map(|block| function[block].params.iter().copied()));
+            }
             for (slot, uses) in slot_uses(function, structure.cfg.order()).iter().filter(|(_, uses)| !uses.escapes) {
                 let is_counted = |inst: Value| is_data[function[inst].args[0]].is_none();
                 let is_small = |bytes: u32| function.slots[slot].size <= MOST_PLACES as u64 * u64::from(bytes);
-                if uses.accesses.iter().all(|access| is_counted(access.inst) || is_small(access.ty.bytes())) {
+                let is_known =
+                    |inst: Value| is_counted(inst) && !is_chosen(function, &joins, function[inst].args[0], 6);
+                if uses.accesses.iter().all(|access| is_known(access.inst) || is_small(access.ty.bytes())) {
                     arrays.extend(uses.accesses.iter().filter(|a| a.is_indexed && is_counted(a.inst)).map(|a| a.inst));
                 }
                 bulky.extend(uses.accesses.iter().filter(|_| function.slots[slot].size > BULKY).map(|a| a.inst));
@@ -149,6 +159,12 @@ impl Indices {
         }
         Self { arrays, bulky, is_data }
     }
+}
+
+/// Whether `value` is computed from one of `joins`, which tell where a loop stopped. Unrolling leaves that open.
+fn is_chosen(function: &Function, joins: &EntitySet<Value>, value: Value, depth: u32) -> bool {
+    joins.contains(value)
+        || depth > 0 && function[value].args.iter().any(|&arg| is_chosen(function, joins, arg, depth - 1))
 }
 
 struct Planner<'a> {

@@ -1,10 +1,12 @@
 //! Counts in 64 bits where an `int` counter would be extended in every round.
 
 use rustc_hash::FxHashMap;
-use weft_ir::{BinaryOp, Builder, CastOp, Flags, Function, Inst, Op, Type, Value};
+use weft_ir::{BinaryOp, Builder, CastOp, Flags, Function, Inst, Op, Terminator, Type, Value};
 
 use super::canonical::shape_loops;
+use super::hoist::is_invariant;
 use crate::analysis::inductions::Induction;
+use crate::analysis::structure::homes;
 use crate::edit::edges_to;
 
 /// Widens each counter that is extended by its sign and cannot wrap. The narrow one becomes its low half.
@@ -19,6 +21,7 @@ pub fn widen_counters(function: &mut Function) {
         }
     }
     let structure = shape_loops(function);
+    let homes = homes(function, structure.cfg.order());
     for (id, data) in structure.loops.all.iter() {
         let suits = |counter: &Induction| {
             extensions.contains_key(&counter.param)
@@ -37,6 +40,15 @@ pub fn widen_counters(function: &mut Function) {
                 let inst = &mut function[narrow];
                 (inst.op, inst.flags, inst.args) = (Op::Cast(CastOp::Trunc), Flags::empty(), [wide][..].into());
                 extensions.remove(&narrow).into_iter().flatten().for_each(|extended| function.replace(extended, wide));
+            }
+            if let Terminator::Branch(test, _) = function[data.latches[0]].terminator
+                && let (Op::ICmp(cond), &[tested, limit]) = (function[test].op, &function[test].args[..])
+                && tested == counter.next
+                && cond.is_signed()
+                && is_invariant(&structure, &homes, id, limit)
+            {
+                let limit = Builder::new(function, preheader).cast(CastOp::SExt, limit, Type::I64);
+                function[test].args = [next, limit][..].into();
             }
             function[header].params[counter.index] = wide;
             function[header].insts.splice(..0, [counter.param, next]);

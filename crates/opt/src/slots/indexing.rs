@@ -33,7 +33,8 @@ struct Choice {
 
 /// Makes all accesses to a slot constant, where that is cheaper than leaving it in memory. Says whether it did for any.
 ///
-/// An index that work-items share costs nothing in memory. One that differs makes a gather or scatter.
+/// An index that work-items share costs nothing in memory. One that differs makes a gather or scatter, unless
+/// they run one at a time.
 pub fn expand_indices(function: &mut Function, context: Context) -> bool {
     if function.slots.is_empty() {
         return false;
@@ -52,6 +53,7 @@ pub fn expand_indices(function: &mut Function, context: Context) -> bool {
             uses.accesses.iter().filter(|access| access.is_indexed).map(|a| choice(function, &ranges, slot, *a));
         let Some(choices) = choices.collect::<Option<Vec<Choice>>>() else { continue };
         let in_memory = |access: &Access| match &function[access.inst] {
+            _ if context.facts.few_items => PLAIN_COST,
             inst if !access.is_indexed || variances.of(inst.args[0]) < Variance::Linear => PLAIN_COST,
             inst if inst.ty.is_void() => SCATTER_COST,
             _ => GATHER_COST,

@@ -4,6 +4,7 @@
 //! one, control goes to the earliest node that any lane wants, and the others are deferred. What is deferred at a node
 //! also tells whether it needs a mask of its own, and whether lanes meet there from different edges.
 
+pub mod likeness;
 pub mod order;
 pub mod shape;
 pub mod spread;

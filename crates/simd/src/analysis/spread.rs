@@ -3,6 +3,7 @@
 //! All of this holds between the lanes that access an object smaller than 2 GiB: a 32-bit index that wrapped round
 //! between two of them would put them 4 GiB apart.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use weft_ir::{BinaryOp, CastOp, Function, Op, Type, UnaryOp, Value, eval};
 
@@ -166,6 +167,32 @@ impl Analysis {
             }
             _ => None,
         }
+    }
+
+    /// Whether an address follows the id by way of a rounding, as in resampling, so that neighbours are likely close.
+    pub fn is_smooth(&self, function: &Function, pointer: Value) -> bool {
+        use BinaryOp::*;
+        const MOST_VISITS: usize = 128;
+        let (mut pending, mut seen) = (vec![(pointer, false)], FxHashSet::default());
+        while let Some((value, rounded)) = pending.pop().filter(|_| seen.len() < MOST_VISITS) {
+            let inst = &function[value];
+            let (operands, rounds) = match (self.shape(value).lane, inst.op) {
+                (Some(step), _) if step != 0 && rounded => return true,
+                (Some(_), _) => continue,
+                _ if !seen.insert((value, rounded)) => continue,
+                (_, Op::Cast(CastOp::FloatToSigned | CastOp::FloatToUnsigned)) => (&inst.args[..], true),
+                (_, Op::Binary(SDiv | UDiv | AShr | LShr)) => (&inst.args[..1], true),
+                (_, Op::Select) => (&inst.args[1..], false),
+                (_, Op::Cast(CastOp::Bitcast)) => continue,
+                (_, Op::Cast(_) | Op::Fma | Op::MulAdd | Op::Binary(SMin | SMax | UMin | UMax)) => {
+                    (&inst.args[..], false)
+                }
+                (_, op) if is_linear(op) || inst.ty.is_float() && op.is_pure() => (&inst.args[..], false),
+                _ => continue,
+            };
+            pending.extend(operands.iter().map(|&arg| (arg, rounded || rounds)));
+        }
+        false
     }
 
     fn likely_step(&self, function: &Function, value: Value, depth: u32) -> Step {

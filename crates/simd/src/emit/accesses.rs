@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use weft_ir::{Block, Memory, Op, Type, Value};
 use weft_opt::analysis::alias::Location;
 
+use super::output::ANY;
 use super::{Emitter, Part};
 use crate::analysis::shape::Shape;
 
@@ -110,7 +111,7 @@ impl Accesses {
 }
 
 /// Splits sorted `offsets` into runs of consecutive elements: a power of two of them, up to `longest`.
-pub(super) fn runs(mut offsets: &[i64], size: i64, longest: usize) -> impl Iterator<Item = &[i64]> {
+pub fn runs(mut offsets: &[i64], size: i64, longest: usize) -> impl Iterator<Item = &[i64]> {
     std::iter::from_fn(move || {
         let first = *offsets.first()?;
         let consecutive = (0..).zip(offsets).take_while(|&(index, &offset)| offset == first + index * size).count();
@@ -151,6 +152,17 @@ impl Chunks {
             }
         }
         (starts.len() <= most).then_some(Self { starts, length: length as u16, elements: wanted.len(), size })
+    }
+
+    /// For each place of each chunk, which lane of which field it belongs to, counted through all fields, or [`ANY`].
+    pub fn sources(&self, offsets: &[i64], fields: &[i64]) -> Vec<Vec<u64>> {
+        let mut sources = vec![vec![ANY; offsets.len()]; self.starts.len()];
+        for (source, offset) in (0..).zip(fields.iter().flat_map(|field| offsets.iter().map(move |lane| field + lane)))
+        {
+            let (chunk, element) = self.find(offset);
+            sources[chunk][element] = source;
+        }
+        sources
     }
 
     /// The first chunk that holds the element at `offset`, and its place there.

@@ -131,12 +131,7 @@ impl Emitter<'_, '_, '_> {
         });
         let shift = bits.trailing_zeros();
 
-        let mut base = self.scalar(root, part.row);
-        for &(term, factor) in in_base {
-            let term = self.scalar(term, part.row);
-            let bytes = self.out.times(term, factor);
-            base = self.out.ptr_add(base, bytes);
-        }
+        let base = self.shared_address(root, in_base, part.row);
         let ty = if exact || wrapping { Type::I32 } else { Type::I64 };
         let mut addends = [Args::new(), Args::new()];
         for &(term, factor) in in_index {
@@ -155,6 +150,26 @@ impl Emitter<'_, '_, '_> {
             vectors.push(self.out.splat(scalar, lanes));
         }
         Indexed { base, index: self.out.fold(BinaryOp::Add, &vectors), scale: 1 << shift }
+    }
+
+    /// The 64-bit `terms`, which differ between lanes, added up in 32 bits and in units of `size`.
+    pub(super) fn elements(&mut self, terms: &[(Value, i64)], size: i64, part: Part) -> Value {
+        let scaled = |&(term, factor): &(Value, i64)| {
+            let term = self.resized(term, Type::I32, part, DEPTH);
+            self.out.times(term, factor / size)
+        };
+        let addends: Args = terms.iter().map(scaled).collect();
+        self.out.fold(BinaryOp::Add, &addends)
+    }
+
+    /// `root` plus `terms`, all of which are the same along a row.
+    pub(super) fn shared_address(&mut self, root: Value, terms: &[(Value, i64)], row: usize) -> Value {
+        let root = self.scalar(root, row);
+        terms.iter().fold(root, |base, &(term, factor)| {
+            let term = self.scalar(term, row);
+            let bytes = self.out.times(term, factor);
+            self.out.ptr_add(base, bytes)
+        })
     }
 
     /// The low bits of a 64-bit value, computed in the type `ty` as far back as possible.

@@ -47,8 +47,9 @@ fn is_idempotent(op: BinaryOp) -> bool {
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn atomic(&mut self, value: Value, op: AtomicOp, sync: Sync) -> Args {
+        use BinaryOp::{SMax, SMin, UMax, UMin};
         let inst = &self.source[value];
-        let (pointer, used) = (inst.args[0], self.used.contains(value));
+        let (pointer, used) = (inst.args[0], self.uses[value] > 0);
         let update = Update { op, sync, ty: inst.ty, owned: self.is_owned(pointer) };
         let combine =
             op.combiner().filter(|_| inst.ty.is_int()).map(|op| if op == BinaryOp::Sub { BinaryOp::Add } else { op });
@@ -76,6 +77,10 @@ impl Emitter<'_, '_, '_> {
                 let sharing = if one_address { parts.len() } else { self.layout.columns };
                 parts.chunks(sharing).flat_map(|parts| self.combined(value, update, combine, parts)).collect()
             }
+            // Extremes soon stop changing.
+            Some(combine @ (UMin | UMax | SMin | SMax)) if update.owned && address.lane.is_none() => {
+                self.where_it_changes(value, update, combine)
+            }
             _ if update.owned && !used => {
                 self.parts().into_iter().for_each(|part| self.unrolled(value, update, part, address.lane));
                 Args::new()
@@ -90,7 +95,7 @@ impl Emitter<'_, '_, '_> {
     /// Looks first, and updates only in the lanes that would change something. For the rest, the look is the update.
     fn where_it_changes(&mut self, value: Value, update: Update, combine: BinaryOp) -> Args {
         let inst = &self.source[value];
-        let memory = Memory { align: inst.ty.bytes() as u16, volatile: true };
+        let memory = Memory { align: inst.ty.bytes() as u16, volatile: !update.owned };
         let group =
             Group { base: inst.args[0], members: Vec::new(), element: inst.ty, memory, loaded: Default::default() };
         let (mut seen, mut changing) = (Args::new(), Args::new());

@@ -88,7 +88,11 @@ impl Emitter<'_, '_, '_> {
                 match mask.filter(|_| !self.may_overshoot(group.base, spread)) {
                     Some(mask) if !consecutive => {
                         let all = self.out.reduce(BinaryOp::And, mask);
-                        self.mostly(all, |emitter| emitter.load_fixed(group, first, &offsets, fields, None), gather)
+                        let some = |emitter: &mut Self| match emitter.maskable_chunks(group, &offsets, fields) {
+                            Some(chunks) => emitter.load_chunks(group, first, &offsets, fields, &chunks, Some(mask)),
+                            None => gather(emitter),
+                        };
+                        self.mostly(all, |emitter| emitter.load_fixed(group, first, &offsets, fields, None), some)
                     }
                     mask => self.load_fixed(group, first, &offsets, fields, mask),
                 }
@@ -106,11 +110,13 @@ impl Emitter<'_, '_, '_> {
                 let (offsets, mask) = (self.offsets_in(&self.analysis.steps(step), part), mask.filter(|_| consecutive));
                 self.mostly(holds, |emitter| emitter.load_fixed(group, first, &offsets, fields, mask), gather)
             }
-            Spread::Scattered if fields.len() == 1 => gather(self),
-            Spread::Scattered => {
-                let addresses = self.lane_addresses(group.base, fields[0], part, mask);
-                self.load_runs(group, &addresses, fields.len())
-            }
+            Spread::Scattered => self.load_in_window(group, part, fields, mask, |emitter| {
+                if fields.len() == 1 {
+                    return gather(emitter);
+                }
+                let addresses = emitter.lane_addresses(group.base, fields[0], part, mask);
+                emitter.load_runs(group, &addresses, fields.len())
+            }),
         }
     }
 
@@ -145,12 +151,34 @@ impl Emitter<'_, '_, '_> {
             };
             return runs(fields, size, longest).flat_map(run).collect();
         };
-        let load = |&start: &i64| {
-            let address = self.out.ptr_offset(first, start);
-            let chunk = self.out.load(group.element.with_lanes(chunks.length), address, group.memory);
+        self.load_chunks(group, first, offsets, fields, &chunks, None)
+    }
+
+    /// The wide loads that serve lanes at constant `offsets`, if they are few and can leave out the lanes that are off.
+    fn maskable_chunks(&self, group: &Group, offsets: &[i64], fields: &[i64]) -> Option<Chunks> {
+        let chunks = Chunks::new(offsets, fields, group.size(), self.most_chunks(group.size(), 1).max(fields.len()))?;
+        let distinct = chunks.elements == offsets.len() * fields.len();
+        (distinct && fields.len() <= 8 && self.context.target.masks_loads(group.element)).then_some(chunks)
+    }
+
+    /// With a mask, the chunks must be [`Self::maskable_chunks`].
+    fn load_chunks(
+        &mut self,
+        group: &Group,
+        first: Value,
+        offsets: &[i64],
+        fields: &[i64],
+        chunks: &Chunks,
+        mask: Option<Value>,
+    ) -> Args {
+        let (lanes, sources) = (self.layout.lanes, mask.map(|_| chunks.sources(offsets, fields)));
+        let load = |(index, &start): (usize, &i64)| {
+            let mask = sources.as_ref().and_then(|sources| self.chunk_mask(&sources[index], mask));
+            let args: Args = [self.out.ptr_offset(first, start)].into_iter().chain(mask).collect();
+            let chunk = self.out.inst(Op::Load(group.memory), group.element.with_lanes(chunks.length), &args);
             self.out.resized(chunk, lanes)
         };
-        let vectors: Args = chunks.starts.iter().map(load).collect();
+        let vectors: Args = chunks.starts.iter().enumerate().map(load).collect();
         let field = |field: &i64| {
             self.out.pick(&vectors, |lane| {
                 let (chunk, element) = chunks.find(offsets[lane as usize] + field);

@@ -16,19 +16,24 @@ mod spreads;
 mod stores;
 mod sub_groups;
 mod tables;
+mod weaves;
+mod windows;
+
+use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use weft_ir::{
-    Args, BinaryOp, Block, Edge, EntitySet, Function, Global, GlobalId, Op, PrimaryMap, SecondaryMap, Value,
-};
+use weft_ir::{Args, BinaryOp, Block, Edge, Function, Global, GlobalId, Op, PrimaryMap, SecondaryMap, Value};
 use weft_opt::analysis::alias::Aliases;
+use weft_opt::analysis::ranges::Ranges;
+use weft_opt::analysis::structure::use_counts;
 
 use crate::Target;
 use crate::analysis::Analysis;
 use crate::analysis::order::Order;
 use crate::analysis::shape::{Layout, Shape};
 use crate::prepare::{Cell, Input, Unit};
+pub use accesses::runs;
 use calls::Callees;
 use output::Output;
 
@@ -60,12 +65,14 @@ pub struct Body<'a> {
 /// Emits `body` at the output's place, and gives its results as vectors.
 pub fn emit(out: &mut Output, context: &mut Context, body: Body) -> Args {
     let source = &body.unit.function;
+    let cfg = weft_ir::cfg::Cfg::new(source);
     let mut emitter = Emitter {
         source,
         layout: body.analysis.layout,
         order: body.order,
         analysis: body.analysis,
-        aliases: Aliases::new(source, &weft_ir::cfg::Cfg::new(source), false),
+        aliases: Aliases::new(source, &cfg, false),
+        ranges: OnceCell::new(),
         start: out.block,
         out,
         context,
@@ -73,16 +80,11 @@ pub fn emit(out: &mut Output, context: &mut Context, body: Body) -> Args {
         bail: body.bail,
         private: body.unit.find(Input::PRIVATE).expect("every unit has private memory"),
         cells: FxHashMap::default(),
-        used: EntitySet::new(),
+        uses: use_counts(source, cfg.order()),
         forms: SecondaryMap::new(),
         derived: FxHashMap::default(),
         results: FxHashMap::default(),
     };
-    for data in source.blocks.values() {
-        emitter.used.extend(
-            data.insts.iter().flat_map(|&inst| source[inst].args.iter().copied()).chain(data.terminator.uses()),
-        );
-    }
     for (&param, parts) in source.params().iter().zip(body.params) {
         emitter.define(param, parts);
     }
@@ -120,6 +122,7 @@ struct Emitter<'a, 'f, 'c> {
     order: &'a Order,
     analysis: &'a Analysis,
     aliases: Aliases,
+    ranges: OnceCell<Ranges>,
     out: &'a mut Output<'f>,
     context: &'a mut Context<'c>,
     start: Block,
@@ -128,7 +131,7 @@ struct Emitter<'a, 'f, 'c> {
     bail: Option<Block>,
     private: Value,
     cells: FxHashMap<Value, Cell>,
-    used: EntitySet<Value>,
+    uses: SecondaryMap<Value, u32>,
     forms: SecondaryMap<Value, Form>,
     /// The scalars and vectors made from values that are not stored so.
     derived: FxHashMap<(Value, Part, bool), Value>,
@@ -269,14 +272,15 @@ impl Emitter<'_, '_, '_> {
 
     fn instructions(&mut self, block: Block) {
         let mut accesses = accesses::Accesses::new(self, block);
-        for &value in &self.source[block].insts {
+        let insts = &self.source[block].insts;
+        for (position, &value) in insts.iter().enumerate() {
             let inst = &self.source[value];
             if self.analysis.guesses.contains(&value) {
                 self.check_guess(value);
             }
             let parts = match inst.op {
                 Op::Load(_) => self.load(value, accesses.group_of(value)),
-                Op::Store(_) => self.store(value, accesses.group_of(value)),
+                Op::Store(_) => self.store(value, &insts[..position], accesses.group_of(value)),
                 Op::Atomic(op, sync) => self.atomic(value, op, sync),
                 Op::Fence(sync) if sync.scope > weft_ir::Scope::WorkGroup => {
                     smallvec![self.out.inst(inst.op, inst.ty, &[])]
@@ -323,7 +327,7 @@ impl Emitter<'_, '_, '_> {
     /// Runs `scalar` on the operands of `value` in each lane that is on, and gathers the results if they are used.
     fn lane_by_lane(&mut self, value: Value, scalar: impl Fn(&mut Output, &[Value]) -> Value) -> Args {
         let (inst, lanes) = (&self.source[value], self.layout.lanes);
-        let result = if self.used.contains(value) { inst.ty } else { weft_ir::Type::VOID };
+        let result = if self.uses[value] > 0 { inst.ty } else { weft_ir::Type::VOID };
         let mut results = Args::new();
         for part in self.parts() {
             let args: Args = inst.args.iter().map(|&arg| self.narrowest(arg, part)).collect();

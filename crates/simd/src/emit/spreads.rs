@@ -1,9 +1,10 @@
 //! What loads and stores share in making use of a [`Spread`].
 
-use weft_ir::{BinaryOp, CastOp, IntCond, Type, Value};
+use weft_ir::{Args, BinaryOp, CastOp, IntCond, Type, Value};
 
 use super::accesses::{Group, is_even};
 use super::addresses::Indexed;
+use super::output::ANY;
 use super::{Emitter, Part};
 use crate::abi::PADDING;
 use crate::analysis::shape::Shape;
@@ -116,6 +117,17 @@ impl Emitter<'_, '_, '_> {
         }
         let holds = if step % scale == 0 { out.reduce(BinaryOp::And, right) } else { out.bool(false) };
         (holds, out.element_address(base, first, scale))
+    }
+
+    /// The places of a chunk that have one of the [`super::accesses::Chunks::sources`] whose lane is on, unless all do.
+    pub(super) fn chunk_mask(&mut self, sources: &[u64], mask: Option<Value>) -> Option<Value> {
+        let (out, lanes) = (&mut *self.out, self.layout.lanes);
+        let wanted = sources
+            .contains(&ANY)
+            .then(|| out.lanes(Type::BOOL.with_lanes(lanes), |lane| (sources[lane as usize] != ANY).into()));
+        let moved = mask.map(|mask| out.pick(&[mask], |lane| sources[lane as usize] % u64::from(lanes)));
+        let masks: Args = wanted.into_iter().chain(moved).collect();
+        (!masks.is_empty()).then(|| out.fold(BinaryOp::And, &masks))
     }
 
     pub(super) fn mask_or_all(&mut self, mask: Option<Value>) -> Value {

@@ -4,7 +4,6 @@ use weft_ir::{Args, BinaryOp, CastOp, Memory, Op, Type, UnaryOp, Value};
 
 use super::accesses::{Chunks, Group, is_even};
 use super::addresses::Indexed;
-use super::output::ANY;
 use super::{Emitter, Part};
 use crate::analysis::spread::Spread;
 
@@ -24,14 +23,17 @@ impl Fields<'_> {
 }
 
 impl Emitter<'_, '_, '_> {
-    /// Stores all of `group` if `value` is its last member.
-    pub(super) fn store(&mut self, value: Value, group: &mut Group) -> Args {
+    /// Stores all of `group` if `value` is its last member. It follows the instructions `before` in its block.
+    pub(super) fn store(&mut self, value: Value, before: &[Value], group: &mut Group) -> Args {
         if group.members.last().is_some_and(|last| last.0 != value) {
             return Args::new();
         }
         let address = self.address_shape(group.base);
         if address.lane == Some(0) {
             group.members.iter().for_each(|&(member, offset)| self.store_once(group, member, offset));
+            return Args::new();
+        }
+        if self.store_woven(before, group) {
             return Args::new();
         }
         let row_step = self.merged_rows(address).filter(|&step| step % group.size() == 0 && step != 0);
@@ -195,28 +197,21 @@ impl Emitter<'_, '_, '_> {
             self.store_runs(group, &addresses, fields.vectors);
             return;
         };
-        let mut sources = vec![vec![ANY; lanes.into()]; chunks.starts.len()];
-        for (source, (field, offset)) in
-            (0..).zip(fields.offsets.iter().flat_map(|field| offsets.iter().map(move |offset| (field, offset))))
-        {
-            let (chunk, element) = chunks.find(field + offset);
-            sources[chunk][element] = source;
-        }
-        for (sources, start) in sources.iter().zip(chunks.starts) {
-            let (out, width) = (&mut *self.out, u64::from(lanes));
-            let vector = out.pick(fields.vectors, |lane| sources[lane as usize]);
-            let wanted = sources
-                .contains(&ANY)
-                .then(|| out.lanes(Type::BOOL.with_lanes(lanes), |lane| (sources[lane as usize] != ANY).into()));
-            let moved = mask.map(|mask| out.pick(&[mask], |lane| sources[lane as usize] % width));
-            let masks: Args = wanted.into_iter().chain(moved).collect();
-            let (mask, address) =
-                ((!masks.is_empty()).then(|| out.fold(BinaryOp::And, &masks)), out.ptr_offset(first, start));
+        for (sources, &start) in chunks.sources(offsets, fields.offsets).iter().zip(&chunks.starts) {
+            let vector = self.out.pick(fields.vectors, |lane| sources[lane as usize]);
+            let (mask, address) = (self.chunk_mask(sources, mask), self.out.ptr_offset(first, start));
             self.store_consecutive(group, address, vector, mask, owned);
         }
     }
 
-    fn store_consecutive(&mut self, group: &Group, address: Value, vector: Value, mask: Option<Value>, owned: bool) {
+    pub(super) fn store_consecutive(
+        &mut self,
+        group: &Group,
+        address: Value,
+        vector: Value,
+        mask: Option<Value>,
+        owned: bool,
+    ) {
         let Some(mask) = mask else {
             self.out.store(address, vector, group.memory);
             return;

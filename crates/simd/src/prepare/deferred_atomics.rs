@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use weft_ir::{AtomicOp, BinaryOp, Builder, EntitySet, Flags, Function, Inst, IntCond, Op, Space, Sync, Type, Value};
+use weft_opt::analysis::structure::Structure;
 
 use super::{Cell, Input, Unit};
 use crate::abi::Footprint;
@@ -18,6 +19,8 @@ pub struct Deferred {
     pub sync: Sync,
     pub ty: Type,
     pub tally: Tally,
+    /// The kernel has loops, so a work-item may make many updates.
+    pub is_repeated: bool,
 }
 
 pub enum Tally {
@@ -84,7 +87,7 @@ pub fn defer(kernel: &mut Unit, footprint: &mut Footprint) -> Vec<Deferred> {
         if updates.len() > 8 * MOST_REGISTERS || !updates.iter().all(|a| updates.iter().all(|b| commute(a, b))) {
             continue;
         }
-        let mut places = FxHashMap::default();
+        let (mut places, is_repeated) = (FxHashMap::default(), !Structure::new(&kernel.function).loops.all.is_empty());
         for Update { inst, place, op, sync, ty } in updates {
             let offset = (place.stride == 0).then_some(place.offset);
             let id = *places.entry((offset, op, ty)).or_insert(deferred.len());
@@ -96,7 +99,8 @@ pub fn defer(kernel: &mut Unit, footprint: &mut Footprint) -> Vec<Deferred> {
                     Some(offset) => Tally::Register { cell: Cell { id, ty }, offset },
                     None => Tally::Table { bytes: Cell { id, ty: Type::I64 }, start: footprint.reserve(TABLE_BYTES) },
                 };
-                deferred.push(Deferred { argument, op, sync, ty, tally });
+                footprint.has_tallies |= offset.is_none();
+                deferred.push(Deferred { argument, op, sync, ty, tally, is_repeated });
             }
             match deferred[id].tally {
                 Tally::Register { cell, .. } => kernel.function[inst].args[0] = kernel.input(Input::Cell(cell)),

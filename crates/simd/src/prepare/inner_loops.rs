@@ -6,10 +6,10 @@
 use rustc_hash::FxHashMap;
 use weft_ir::loops::LoopId;
 use weft_ir::{
-    Args, BinaryOp, Block, Builder, CastOp, Edge, EntitySet, FuncId, Function, Inst, IntCond, Linkage, Op, Terminator,
-    Type, Value,
+    Args, BinaryOp, Block, Builder, CastOp, Edge, EntitySet, Flags, FuncId, Function, Inst, IntCond, Linkage, Op,
+    Terminator, Type, Value,
 };
-use weft_opt::analysis::alias::{Aliases, Location};
+use weft_opt::analysis::alias::{Aliases, Location, Object};
 use weft_opt::analysis::inductions::Induction;
 use weft_opt::analysis::structure::{Structure, uses};
 
@@ -17,6 +17,7 @@ use super::{Input, Unit};
 use crate::analysis::order::Order;
 use crate::analysis::shape::{Layout, Shape};
 use crate::analysis::{Analysis, Mode, Seeds};
+use crate::emit::output::identity;
 
 /// How a function that stands for a loop is run: with its last own parameter the lane's number, and each result
 /// combined across lanes.
@@ -69,7 +70,8 @@ pub fn outline(kernel: &mut Unit, first: usize, register_bits: u32, small_object
         let accesses: Vec<_> = insts().filter_map(|value| Some((value, aliases.location(function, value)?))).collect();
         let Some(narrowest) = accesses.iter().filter_map(|(_, location)| location.size).min() else { continue };
         let lanes = (register_bits / 8 / narrowest.clamp(2, 4)) as u16;
-        let (unit, outside, copies) = copy(function, &counted, lanes);
+        let (mut unit, outside, copies) = copy(function, &counted, lanes);
+        mark_lone_pointers(&mut unit.function, &[&outside[..], &function[counted.blocks[0]].params].concat(), &aliases);
         if are_independent(function, &unit, &copies, &accesses, &aliases, small_objects) {
             let id = weft_ir::EntityRef::new(first + units.len());
             call(kernel, &counted, id, &unit, outside);
@@ -155,47 +157,79 @@ fn reduction(function: &Function, blocks: &[Block], latch: Block, param: Value, 
     found.filter(|_| running.contains(&next) && function[param].ty.is_int())
 }
 
-/// The loop as a function of the values that it takes from outside, its inductions' starts, the number of rounds for
-/// each lane, and the lane. Also gives those outside values, and the copy of each value.
-fn copy(source: &Function, counted: &Counted, lanes: u16) -> (Unit, Vec<Value>, FxHashMap<Value, Value>) {
-    let header = &source[counted.blocks[0]];
-    let returns: Vec<_> = reductions(counted).map(|(at, _)| source[header.params[at]].ty).collect();
-    let mut function = Function::new("loop", Linkage::Internal, &[], &returns);
-    let blocks: FxHashMap<Block, Block> = counted.blocks.iter().map(|&block| (block, function.add_block())).collect();
-    let (mut copies, mut outside) = (FxHashMap::default(), Vec::new());
-    for &block in &counted.blocks {
-        copies.extend(
-            source[block].params.iter().map(|&param| (param, function.add_param(blocks[&block], source[param].ty))),
-        );
-        for value in uses(source, block).filter(|value| !source[block].insts.contains(value)) {
-            copies.entry(value).or_insert_with(|| match &source[value] {
-                inst if inst.op.is_constant() => function.constant(inst.op, inst.ty),
-                inst => {
-                    outside.push(value);
-                    function.add_param(Function::ENTRY, inst.ty)
-                }
-            });
-        }
-        for &value in &source[block].insts {
-            let args = source[value].args.iter().map(|arg| copies[arg]).collect();
-            copies.insert(value, function.append(blocks[&block], Inst { args, ..source[value].clone() }));
-        }
-        let mut terminator = source[block].terminator.clone();
-        terminator.uses_mut().for_each(|value| *value = copies[value]);
-        terminator
-            .edges_mut()
-            .iter_mut()
-            .for_each(|edge| edge.to = blocks.get(&edge.to).copied().unwrap_or(Function::ENTRY));
-        function[blocks[&block]].terminator = terminator;
-    }
+/// Copies of a loop's body in another function.
+struct Copier<'a> {
+    source: &'a Function,
+    counted: &'a Counted,
+    function: Function,
+    /// The values from outside the loop, each with the parameter that stands for it.
+    outside: Vec<Value>,
+    inputs: FxHashMap<Value, Value>,
+}
 
-    let (head, latch, exit) = (blocks[&counted.blocks[0]], blocks[&counted.latch], function.add_block());
-    let starts: Args =
-        header.params.iter().map(|&param| function.add_param(Function::ENTRY, source[param].ty)).collect();
+/// One copy. Its latch has yet to be ended.
+struct Round {
+    head: Block,
+    latch: Block,
+    /// What the next round would get.
+    next: Args,
+    copies: FxHashMap<Value, Value>,
+}
+
+impl Copier<'_> {
+    fn round(&mut self) -> Round {
+        let Self { source, counted, function, outside, inputs } = self;
+        let blocks: FxHashMap<Block, Block> =
+            counted.blocks.iter().map(|&block| (block, function.add_block())).collect();
+        let mut copies = FxHashMap::default();
+        for &block in &counted.blocks {
+            copies.extend(
+                source[block].params.iter().map(|&param| (param, function.add_param(blocks[&block], source[param].ty))),
+            );
+            for value in uses(source, block).filter(|value| !source[block].insts.contains(value)) {
+                let input = || match &source[value] {
+                    inst if inst.op.is_constant() => function.constant(inst.op, inst.ty),
+                    inst => {
+                        outside.push(value);
+                        function.add_param(Function::ENTRY, inst.ty)
+                    }
+                };
+                copies.entry(value).or_insert_with(|| *inputs.entry(value).or_insert_with(input));
+            }
+            for &value in &source[block].insts {
+                let args = source[value].args.iter().map(|arg| copies[arg]).collect();
+                copies.insert(value, function.append(blocks[&block], Inst { args, ..source[value].clone() }));
+            }
+            let mut terminator = source[block].terminator.clone();
+            terminator.uses_mut().for_each(|value| *value = copies[value]);
+            terminator
+                .edges_mut()
+                .iter_mut()
+                .for_each(|edge| edge.to = blocks.get(&edge.to).copied().unwrap_or(Function::ENTRY));
+            function[blocks[&block]].terminator = terminator;
+        }
+        let (head, latch) = (blocks[&counted.blocks[0]], blocks[&counted.latch]);
+        let back = function[latch].terminator.edges().iter().find(|edge| edge.to == head).expect("a back edge");
+        Round { head, latch, next: back.args.clone(), copies }
+    }
+}
+
+/// The loop as a function of the values that it takes from outside, its inductions' starts, the number of rounds, and
+/// the lane. Also gives those outside values, and a copy of each value.
+fn copy(source: &Function, counted: &Counted, lanes: u16) -> (Unit, Vec<Value>, FxHashMap<Value, Value>) {
+    let types: Vec<Type> = source[counted.blocks[0]].params.iter().map(|&param| source[param].ty).collect();
+    let returns: Vec<_> = reductions(counted).map(|(at, _)| types[at]).collect();
+    let function = Function::new("loop", Linkage::Internal, &[], &returns);
+    let mut copier = Copier { source, counted, function, outside: Vec::new(), inputs: FxHashMap::default() };
+    // Whole vectors of rounds repeat the first copy, and the rounds that are over run the second under a mask.
+    let (Round { head, latch, mut next, copies }, last) = (copier.round(), copier.round());
+    let Copier { mut function, outside, .. } = copier;
+
+    let [over, exit] = [(); 2].map(|()| function.add_block());
+    let [starts, reached, results] = [(Function::ENTRY, &types), (over, &types), (exit, &returns)]
+        .map(|(block, types)| types.iter().map(|&ty| function.add_param(block, ty)).collect::<Args>());
     let [rounds, lane] = [(); 2].map(|()| function.add_param(Function::ENTRY, Type::I64));
     let left = function.add_param(head, Type::I64);
-    let mut next =
-        function[latch].terminator.edges().iter().find(|edge| edge.to == head).expect("a back edge").args.clone();
     let (mut build, mut first) = (Builder::new(&mut function, Function::ENTRY), Args::new());
     for (at, &carried) in counted.carried.iter().enumerate() {
         match carried {
@@ -203,23 +237,29 @@ fn copy(source: &Function, counted: &Counted, lanes: u16) -> (Unit, Vec<Value>, 
                 build.block = Function::ENTRY;
                 first.push(advanced(&mut build, starts[at], lane, step));
                 build.block = latch;
-                let all = build.int(Type::I64, lanes.into());
-                next[at] = advanced(&mut build, copies[&header.params[at]], all, step);
+                let (now, all) = (build.function[head].params[at], build.int(Type::I64, lanes.into()));
+                next[at] = advanced(&mut build, now, all, step);
             }
-            Carried::Reduction(op) => first.push(
-                build.function.bits(build.ty(starts[at]), crate::emit::output::identity(op, build.ty(starts[at]))),
-            ),
+            Carried::Reduction(op) => first.push(build.function.bits(types[at], identity(op, types[at]))),
         }
     }
     build.block = Function::ENTRY;
-    first.push(rounds);
-    build.jump(Edge::new(head, &first));
+    let vectors = build.binary_with(BinaryOp::LShr, rounds, lanes.ilog2().into());
     build.block = latch;
-    let (results, left): (Args, _) =
-        (reductions(counted).map(|(at, _)| next[at]).collect(), build.binary_with(BinaryOp::Add, left, -1));
-    let more = build.icmp_with(IntCond::Ne, left, 0);
-    next.push(left);
-    build.branch(more, Edge::new(head, &next), exit);
+    let left = build.binary_with(BinaryOp::Add, left, -1);
+    for (block, values, left) in [(Function::ENTRY, first, vectors), (latch, next, left)] {
+        build.block = block;
+        let more = build.icmp_with(IntCond::Ne, left, 0);
+        build.branch(more, Edge::new(head, &[&values[..], &[left]].concat()), Edge::new(over, &values));
+    }
+    let leave = |values: &Args| Edge { to: exit, args: reductions(counted).map(|(at, _)| values[at]).collect() };
+    build.block = over;
+    let rest = build.binary_with(BinaryOp::And, rounds, i64::from(lanes) - 1);
+    let [lane, rest] = [lane, rest].map(|count| build.cast(CastOp::Trunc, count, Type::I32));
+    let has_one = build.icmp(IntCond::SLt, lane, rest);
+    build.branch(has_one, Edge::new(last.head, &reached), leave(&reached));
+    build.block = last.latch;
+    build.jump(leave(&last.next));
     build.block = exit;
     build.ret(&results);
 
@@ -228,6 +268,18 @@ fn copy(source: &Function, counted: &Counted, lanes: u16) -> (Unit, Vec<Value>, 
     unit.input(Input::PRIVATE);
     unit.canonicalise();
     (unit, outside, copies)
+}
+
+/// Passes on which of the `arguments` for the first parameters of `function` are the only ones to point into a buffer.
+fn mark_lone_pointers(function: &mut Function, arguments: &[Value], aliases: &Aliases) {
+    let pointers = function.params().iter().zip(arguments).filter(|&(&param, _)| function[param].ty.is_ptr());
+    let objects: Vec<_> = pointers.map(|(&param, &argument)| (param, aliases.object(argument))).collect();
+    for &(param, object) in &objects {
+        let sharing = objects.iter().filter(|&&(_, other)| other == object || other == Object::Unknown);
+        if matches!(object, Object::Param { alone: true, .. }) && sharing.count() == 1 {
+            function[param].flags |= Flags::NO_ALIAS;
+        }
+    }
 }
 
 fn reductions(counted: &Counted) -> impl Iterator<Item = (usize, BinaryOp)> + '_ {
@@ -284,7 +336,7 @@ fn are_independent(
         })
 }
 
-/// Runs as many whole vectors of rounds as are sure to have another round after them, before the loop starts.
+/// Runs as many rounds as are sure to have another round after them, before the loop starts.
 fn call(kernel: &mut Unit, counted: &Counted, id: FuncId, unit: &Unit, mut args: Vec<Value>) {
     let (private, lanes) = (kernel.input(Input::PRIVATE), unit.across.as_ref().expect("a loop's unit").lanes);
     let mut build = Builder::new(&mut kernel.function, counted.preheader);
@@ -299,17 +351,16 @@ fn call(kernel: &mut Unit, counted: &Counted, id: FuncId, unit: &Unit, mut args:
         [tested, counted.bound].map(|value| build.cast(CastOp::Bitcast, value, build.ty(value).as_int()));
     let distance = build.binary(BinaryOp::Sub, bound, tested);
     let distance = build.cast(CastOp::ZExt, distance, Type::I64);
-    let rounds = build.binary_with(BinaryOp::UDiv, distance, step * i64::from(lanes));
-    let some = build.icmp_with(IntCond::Ne, rounds, 0);
+    let rounds = build.binary_with(BinaryOp::UDiv, distance, step);
+    let some = build.icmp_with(IntCond::UGe, rounds, i64::from(lanes).min(8));
     let (worth_it, wide) = (build.binary(BinaryOp::And, goes_on, some), build.function.add_block());
     build.branch(worth_it, wide, entry.clone());
 
     build.block = wide;
     args.extend(entry.args.iter().copied().chain([rounds, build.int(Type::I64, 0), private]));
     let mut totals = build.call(id, &args, &unit.function.returns).into_iter();
-    let done = build.binary_with(BinaryOp::Mul, rounds, lanes.into());
     let onward = |(&start, &carried): (&Value, &Carried)| match carried {
-        Carried::Induction(step) => advanced(&mut build, start, done, step),
+        Carried::Induction(step) => advanced(&mut build, start, rounds, step),
         Carried::Reduction(op) => build.binary(op, start, totals.next().expect("a result for each reduction")),
     };
     let onward: Args = entry.args.iter().zip(&counted.carried).map(onward).collect();
