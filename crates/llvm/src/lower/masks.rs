@@ -179,8 +179,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn select(&self, condition: &Val, a: &Val, b: &Val) -> Val {
-        // LLVM would make a comparison and a choice into NEON's `fmaxnm`, which tells equal zeros apart by their sign.
-        let hides = a.ty.is_float() && self.target.isa() == Some(Isa::Neon);
+        // LLVM would make a comparison and a choice into NEON's `fmaxnm` or PTX's `max`, which order the two zeros.
+        let hides = a.ty.is_float() && matches!(self.target.isa(), Some(Isa::Neon) | None);
         let choose = |condition, a, b| self.b.select(if hides { self.b.freeze(condition) } else { condition }, a, b);
         if !condition.ty.is_vector() {
             return a.zip(b, |a, b| choose(condition.only(), a, b));
