@@ -18,7 +18,16 @@ const RUN: usize = 16;
 
 /// Plans of every kind. Those that do not suit a kernel are passed over.
 pub fn forced_plans() -> [Plan; 9] {
-    let tuned = |items, apart, threads, groups| Plan { items, apart, threads, groups, tuned: true };
+    // A small copy of a histogram leaves some updates for the buffer itself.
+    let table_bytes = |threads: Option<[u32; 2]>| threads.map_or(0, |[width, _]| 4 * width);
+    let tuned = |items, apart, threads, groups| Plan {
+        items,
+        apart,
+        threads,
+        groups,
+        table_bytes: table_bytes(threads),
+        tuned: true,
+    };
     [
         Plan::PLAIN,
         tuned([4, 1], false, Some([8, 1]), 1),

@@ -12,7 +12,7 @@ use weft_runtime::process::nanoseconds;
 use weft_simt::Input;
 
 use crate::compile::Compiled;
-use crate::context::Context;
+use crate::context::{Context, unless_exiting};
 use crate::driver::{Handle, cuda};
 use crate::stream::{Operation, Stream};
 
@@ -47,7 +47,7 @@ impl Code {
             let _timer = weft_runtime::profile::compilation(&self.name, "assemble PTX");
             let mut loaded = Loaded { context, module: Handle::NULL, function: Handle::NULL };
             let load = |code| cuda!(context, cuModuleLoadData(&mut loaded.module.0, code));
-            with_machine_code(context, &self.compiled.ptx, load)?;
+            unless_exiting(|| with_machine_code(context, &self.compiled.ptx, load))?;
             let entry = CString::new(&*self.compiled.entry).expect("symbols are made of printable characters");
             cuda!(context, cuModuleGetFunction(&mut loaded.function.0, loaded.module.0, entry.as_ptr()))?;
             let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;

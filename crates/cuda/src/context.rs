@@ -120,8 +120,8 @@ static COMPILERS: RwLock<()> = RwLock::new(());
 static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// Runs `body`, which has the driver compile, unless the process is ending. `exit` waits for it before the driver's
-/// compiler is taken apart. Something must have been compiled before, so that we are told first.
-pub fn unless_exiting<R>(body: impl FnOnce() -> R) -> Option<R> {
+/// compiler is taken apart.
+pub fn unless_exiting(body: impl FnOnce() -> Outcome) -> Outcome {
     extern "C" fn before_exit(_: i32, process: *mut libc::c_void) {
         EXITING.store(true, Ordering::SeqCst);
         // A child has none of the threads that hold the lock.
@@ -132,9 +132,15 @@ pub fn unless_exiting<R>(body: impl FnOnce() -> R) -> Option<R> {
     unsafe extern "C" {
         fn on_exit(function: extern "C" fn(i32, *mut libc::c_void), argument: *mut libc::c_void) -> i32;
     }
-    static WATCH_EXIT: Once = Once::new();
-    // SAFETY: the library is never unloaded.
-    WATCH_EXIT.call_once(|| _ = unsafe { on_exit(before_exit, generation() as _) });
     let _compiling = COMPILERS.read().unwrap_or_else(PoisonError::into_inner);
-    (!EXITING.load(Ordering::SeqCst)).then(body)
+    let result = if EXITING.load(Ordering::SeqCst) { Err("the process is ending".into()) } else { body() };
+    // Handlers run last first, so ours must follow those that the first compilation adds. That may have been no real
+    // one, if the driver had the code in its cache, so its compiler is loaded here too.
+    static WATCH_EXIT: Once = Once::new();
+    // SAFETY: the compiler is made to be loaded into any process, and neither it nor this library is ever unloaded.
+    WATCH_EXIT.call_once(|| unsafe {
+        std::mem::forget(libloading::Library::new("libnvidia-ptxjitcompiler.so.1"));
+        on_exit(before_exit, generation() as _);
+    });
+    result
 }

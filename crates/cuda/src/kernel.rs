@@ -1,10 +1,10 @@
 //! A kernel on the card: gets the code for each launch, and starts it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Once, OnceLock, Weak};
 
 use weft_ir::image::Descriptor;
-use weft_ir::launch::NdRange;
+
 use weft_ir::{KernelParam, ParamKind, Space};
 use weft_jit::{background, facts};
 use weft_runtime::accelerator::Outcome;
@@ -16,7 +16,6 @@ use weft_simt::{MOST_THREADS, Plan, Traits, WARP};
 
 use crate::code::Code;
 use crate::compile::{Compiled, Subject, general_ptx};
-use crate::context::unless_exiting;
 use crate::device::Program;
 use crate::printing;
 use crate::stream::Stream;
@@ -33,7 +32,7 @@ static FORCED: LazyLock<Option<Plan>> = LazyLock::new(|| {
     let (numbers, apart) = text.strip_suffix(",apart").map_or((&*text, false), |numbers| (numbers, true));
     let number = |word: &str| word.parse().ok().filter(|&number: &u32| number.is_power_of_two() && number <= 16);
     let [x, y, groups] = numbers.split(',').map(number).collect::<Option<Vec<_>>>()?.try_into().ok()?;
-    Some(Plan { items: [x, y], apart, threads: Some([WARP, 2]), groups, tuned: true })
+    Some(Plan { items: [x, y], apart, threads: Some([WARP, 2]), groups, table_bytes: 64, tuned: true })
 });
 
 type Saved = Vec<(Traits, Compiled, bool)>;
@@ -46,6 +45,7 @@ pub struct Kernel {
     forms: Mutex<Forms>,
     /// Held while a plain form is made, so that it is made once.
     making: Mutex<()>,
+    first_launch: Once,
     cache_key: OnceLock<Option<blake3::Hash>>,
 }
 
@@ -53,7 +53,17 @@ impl Kernel {
     pub fn new(program: Arc<Program>, subject: Subject) -> Arc<Self> {
         let (forms, making, cache_key) = Default::default();
         let name = subject.name().into();
-        Arc::new_cyclic(|this| Self { this: this.clone(), program, name, subject, forms, making, cache_key })
+        let first_launch = Once::new();
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            program,
+            name,
+            subject,
+            forms,
+            making,
+            first_launch,
+            cache_key,
+        })
     }
 
     fn params(&self) -> &[KernelParam] {
@@ -138,12 +148,14 @@ impl Kernel {
         background::submit_many(move || this.upgrade().map_or((), |kernel| job(&kernel)));
     }
 
-    /// Has rivals compiled for launches like `range`, whose groups have `local_bytes` of local memory.
-    fn tune(&self, round: usize, traits: Traits, range: NdRange, local_bytes: u64) {
+    /// Has rivals compiled for launches like this one, which `code` runs.
+    fn tune(&self, round: usize, traits: Traits, launch: &Launch, code: &Code) {
+        let (range, local_bytes) = (launch.range, code.compiled.interface.block_bytes(|index| launch.args[index].word));
+        let sizes: Vec<_> = launch.args.iter().map(|arg| arg.object.size()).collect();
         self.later(move |kernel| {
             let plans = kernel.guarded(|| {
                 let module = weft_jit::compiling(|| kernel.subject.optimise(&traits.facts, &Plan::PLAIN));
-                Ok(weft_simt::plans(&module, &traits, &range, local_bytes))
+                Ok(weft_simt::plans(&module, &traits, &range, local_bytes, &sizes))
             });
             let plans = plans.unwrap_or_default();
             lock(&kernel.forms).deliver(round, None, plans.len());
@@ -151,8 +163,7 @@ impl Kernel {
                 kernel.later(move |kernel| {
                     let code = kernel.guarded(|| {
                         let code = kernel.code(weft_jit::compiling(|| kernel.subject.compile(&traits, plan))?);
-                        let loaded = unless_exiting(|| code.load(kernel.program.gpu.context()?));
-                        loaded.ok_or("the process is ending")?.map(|_| code)
+                        code.load(kernel.program.gpu.context()?).map(|_| code)
                     });
                     lock(&kernel.forms).deliver(round, code, 0);
                 });
@@ -206,6 +217,11 @@ impl DeviceKernel for Kernel {
         lock(&self.forms).find(&traits).is_some_and(|code| code.is_loaded() && !code.compiled.prints())
     }
 
+    /// The driver's compiler sets itself up as it first runs, and `exit` would take that apart under another thread.
+    fn expect(&self, launch: &Launch) {
+        self.first_launch.call_once_force(|_| self.prepare(launch));
+    }
+
     fn prepare(&self, launch: &Launch) {
         // SAFETY: the runtime passes the arguments that it will run with.
         let traits = unsafe { self.observe(launch) };
@@ -232,12 +248,7 @@ impl DeviceKernel for Kernel {
         };
         let result = if code.compiled.prints() { printing::with_buffer(stream, start) } else { start(0) };
         if let Some((round, common)) = tune {
-            self.tune(
-                round,
-                common,
-                launch.range,
-                code.compiled.interface.block_bytes(|index| launch.args[index].word),
-            );
+            self.tune(round, common, launch, &code);
         } else if news {
             self.save_soon();
         }

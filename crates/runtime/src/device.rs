@@ -56,6 +56,9 @@ pub trait DeviceKernel: Send + Sync {
     /// On an accelerator it is about the time to start the launch.
     fn is_short(&self, launch: &Launch) -> bool;
 
+    /// Is told of `launch` on the application's thread, within the call that enqueues it.
+    fn expect(&self, _launch: &Launch) {}
+
     /// Makes code for `launch` if there is none. Programs tune themselves by a first launch's profiling times.
     fn prepare(&self, launch: &Launch);
 

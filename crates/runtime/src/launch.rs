@@ -139,6 +139,9 @@ impl KernelLaunch {
                 code,
                 "the memory objects of `{name}` have {needed} bytes, but the GPU has {limit}"
             );
+            if !launch.is_empty() {
+                launch.executable.kernel(launch.index)?.expect(&launch.launch(0));
+            }
         }
         Ok(launch)
     }

@@ -5,12 +5,13 @@
 //!
 //! 1. [`environment`] replaces all that the code asks of its launch by parameters, and [`mapping`] derives its ids.
 //! 2. [`fuse`] makes one thread run several work-items, which then share their control flow, arithmetic and loads.
-//! 3. [`tallies`] combines atomics, and [`wide`] joins neighbouring accesses.
+//! 3. [`counters`] combines atomics, and [`wide`] joins neighbouring accesses.
 //! 4. [`local`] lays out local memory. The [`Interface`] tells the host how to launch the result.
 
 #![forbid(unsafe_code)]
 
 mod alignment;
+mod counters;
 mod environment;
 mod fuse;
 mod interface;
@@ -22,10 +23,10 @@ mod packed;
 mod plan;
 pub mod printing;
 mod subnormals;
-mod tallies;
 mod usage;
 mod wide;
 
+use counters::{tables, tallies};
 pub use interface::{Grid, Input, Interface};
 pub use plan::{Plan, Traits, plans};
 pub use usage::Usage;
@@ -88,8 +89,12 @@ pub fn lower(mut module: Module, traits: &Traits, plan: &Plan, offsets: &Offsets
     }
     describe_params(&mut module);
     weft_opt::optimise_again(&mut module, &facts);
-    if plan.tuned && !usage.ordered && tallies::combine(&mut module, !usage.local_memory && !usage.barriers) {
-        weft_opt::optimise_again(&mut module, &facts);
+    if plan.tuned && !usage.ordered {
+        let has_tables =
+            plan.table_bytes > 0 && usage.takes_tables() && tables::privatise(&mut module, plan.table_bytes);
+        if tallies::combine(&mut module, !usage.local_memory && !usage.barriers) || has_tables {
+            weft_opt::optimise_again(&mut module, &facts);
+        }
     }
     invariant::mark(&mut module, copies_constants);
     wide::join(&mut module, &alignment(&inputs));

@@ -29,13 +29,16 @@ pub struct Plan {
     pub threads: Option<[u32; 2]>,
     /// The groups of one block, if the kernel needs groups.
     pub groups: u32,
+    /// The size of a block's own copy of each buffer that the kernel only updates with atomics, or 0 for none.
+    pub table_bytes: u32,
     /// Whether to spend time on more than the plain form.
     pub tuned: bool,
 }
 
 impl Plan {
     /// A thread for each work-item, and a block for each group.
-    pub const PLAIN: Self = Self { items: [1, 1], apart: false, threads: None, groups: 1, tuned: false };
+    pub const PLAIN: Self =
+        Self { items: [1, 1], apart: false, threads: None, groups: 1, table_bytes: 0, tuned: false };
 
     pub fn items_per_thread(&self) -> u32 {
         self.items[0] * self.items[1]
@@ -110,10 +113,28 @@ impl Profile {
     }
 }
 
+/// Plans whose blocks are large enough to pay for their copies of small histograms.
+fn with_tables(module: &Module, range: &NdRange, sizes: &[u64]) -> Vec<Plan> {
+    /// For all of a block's copies. Every card has this much.
+    const MOST_BYTES: u64 = 48 << 10;
+    let tables = crate::counters::tables::candidates(module);
+    let largest = tables.iter().map(|&index| sizes[index]).max();
+    let Some(bytes) = largest.filter(|&bytes| bytes <= MOST_BYTES / tables.len() as u64) else { return Vec::new() };
+    let shapes = match range.global[1] {
+        1 => [([16, 1], [512, 1]), ([4, 1], [256, 1]), ([1, 1], [256, 1])],
+        _ => [([4, 4], [32, 16]), ([4, 1], [32, 8]), ([1, 1], [32, 8])],
+    };
+    let table_bytes = bytes.next_multiple_of(4) as u32;
+    let plan = |(items, threads)| Plan { items, threads: Some(threads), table_bytes, tuned: true, ..Plan::PLAIN };
+    let size = Profile::of(module).size;
+    let fits = |plan: &Plan| size * plan.items_per_thread() as usize <= MOST_INSTRUCTIONS;
+    shapes.into_iter().map(plan).filter(fits).collect()
+}
+
 /// The tuned plans worth trying for an optimised kernel and launches like `range`, the likeliest best first.
 ///
-/// A group has `local_bytes` of local memory.
-pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64) -> Vec<Plan> {
+/// A group has `local_bytes` of local memory, and the objects of the arguments have `sizes`.
+pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64, sizes: &[u64]) -> Vec<Plan> {
     let (usage, profile) = (Usage::of(module), Profile::of(module));
     let single = Plan { tuned: true, ..Plan::PLAIN };
     let group = traits.facts.local_size;
@@ -132,7 +153,7 @@ pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64
         arrangements.splice(0..0, [([4, 4], true), ([4, 8], true)]);
     }
     let all_items: u64 = range.global.iter().product();
-    let mut plans = Vec::new();
+    let mut plans = if usage.takes_tables() { with_tables(module, range, sizes) } else { Vec::new() };
     for (items, apart) in arrangements {
         let count = items[0] * items[1];
         let mut plan = Plan { items, apart: apart && count > 1, ..single };

@@ -59,4 +59,9 @@ impl Usage {
     pub fn needs_threads(&self) -> bool {
         self.sub_groups || self.ordered || self.prints
     }
+
+    /// Whether its blocks may be of any shape, and get barriers and local memory for copies of histograms.
+    pub fn takes_tables(&self) -> bool {
+        !(self.needs_groups() || self.needs_threads())
+    }
 }
