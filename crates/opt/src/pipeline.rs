@@ -21,6 +21,7 @@ use crate::loops::promote::promote;
 use crate::loops::rebase::rebase_loops;
 use crate::loops::recurring::carry_results;
 use crate::loops::reducible::make_reducible;
+use crate::loops::retries::replace_retries;
 use crate::loops::rotate::rotate_loops;
 use crate::loops::stepping::step_pointers;
 use crate::loops::unroll::unroll_loops;
@@ -179,6 +180,7 @@ impl Driver<'_, '_> {
         let (goal, is_gpu) = (self.goal, self.threads.is_some());
         self.flatten(id);
         if goal == Goal::Best && has_loops(&self.module.functions[id]) {
+            self.attempt("replace-retries", id, |function, _| replace_retries(function));
             self.attempt("rotate", id, rotate_loops);
             self.run("rebase", id, rebase_loops);
             self.simplify(id);

@@ -58,7 +58,7 @@ impl Generator {
     /// The lines that give the buffers their contents, and the parameters that take them.
     pub(super) fn buffers(&self) -> (String, String) {
         let counters = self.atomics.len() as u32 * self.counters;
-        let mut givens = format!("// given: sums[{}]; counters[{counters}] = noise(i); tickets[8]\n", self.items());
+        let mut givens = format!("// given: sums[{}]; counters[{counters}] = noise(i); tickets[12]\n", self.items());
         let mut parameters =
             vec!["global ulong *sums".to_owned(), "global uint *counters, global uint *tickets".into()];
         let contents = |name: &str, ty: Type, length: u32| {
@@ -325,6 +325,22 @@ impl Generator {
             6 if operation == "add" => {
                 let exchange = format!("(seen = atomic_cmpxchg(counters + {first} + b, old, old + v)) != old");
                 (format!("for (uint b = @, v = @, old = 0, seen; {exchange};) old = seen;\n"), self.counters)
+            }
+            // Sums of such small whole numbers are exact in any order.
+            7 => {
+                let sum = self.pick(&[
+                    "as_float(old) + v",
+                    "v + as_float(old)",
+                    "as_float(old) - v",
+                    "fmax(as_float(old), v)",
+                ]);
+                let place = if sum.starts_with("fmax") { "11" } else { "8 + b" };
+                let exchange = format!("atomic_cmpxchg(tickets + {place}, old, as_uint({sum}))");
+                let repeat = match self.one_in(2) {
+                    true => format!("do old = ((volatile global uint *)tickets)[{place}]; while ({exchange} != old);"),
+                    false => format!("uint seen = 0;\ndo old = seen, seen = {exchange}; while (seen != old);"),
+                };
+                (format!("{{\nuint b = @, old;\nfloat v = (@) & 3;\n{repeat}\n}}\n"), 3)
             }
             _ => (format!("atomic_{operation}(&counters[{first} + @], @);\n"), self.counters),
         };

@@ -8,5 +8,6 @@ pub mod inductions;
 pub mod liveness;
 pub mod range;
 pub mod ranges;
+pub mod retry;
 pub mod structure;
 pub(crate) mod variance;

@@ -7,6 +7,7 @@ pub mod promote;
 pub mod rebase;
 pub mod recurring;
 pub mod reducible;
+pub mod retries;
 pub mod rotate;
 pub mod stepping;
 mod trips;

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use weft_ir::loops::{LoopId, Loops};
-use weft_ir::{AtomicOp, BinaryOp, Block, CastOp, EntitySet, FuncId, Function, Inst, IntCond, Op, Terminator, Value};
+use weft_ir::{AtomicOp, Block, EntitySet, FuncId, Function, Inst, Op, Terminator, Value};
 use weft_opt::analysis::alias::{Aliases, Location, split_offset};
+use weft_opt::analysis::retry::Retry;
 
 /// Whether an instruction reads what another work-item may be about to write. Taking a ticket does not wait.
 pub fn polls(function: &Function, value: Value, polling: &EntitySet<FuncId>) -> bool {
@@ -120,42 +121,12 @@ impl Influence<'_> {
     }
 }
 
-/// Whether `block` is a whole loop that swaps a new value for the one it last saw, until that succeeds.
-///
-/// A round of it fails only because another work-item has succeeded, so all get through. What it saw must not
-/// decide anything in a loop around it, where it could be the state of a lock.
+/// Whether `block` is a whole [`Retry`] loop. What it saw must not decide anything in a loop around it, where it could be
+/// the state of a lock.
 fn retries(function: &Function, loops: &Loops, id: LoopId, block: Block) -> bool {
-    let Terminator::Branch(condition, edges) = &function[block].terminator else { return false };
-    let plain = |mut value: Value| {
-        while function[value].op == Op::Cast(CastOp::Bitcast) {
-            value = function[value].args[0];
-        }
-        value
-    };
-    let (mut test, mut again) = (*condition, usize::from(edges[0].to != block));
-    if function[test].op == Op::Binary(BinaryOp::Xor) && function.as_const(function[test].args[1]) == Some(1) {
-        (test, again) = (function[test].args[0], 1 - again);
-    }
-    let on_failure = Op::ICmp(if again == 0 { IntCond::Ne } else { IntCond::Eq });
-    if loops.all[id].blocks != [block] || function[test].op != on_failure {
-        return false;
-    }
-    let compared = [0, 1].map(|side| plain(function[test].args[side]));
-    let swaps = |swap: Value, expected: Value| {
-        let inst = &function[swap];
-        if !matches!(inst.op, Op::Atomic(AtomicOp::CompareExchange, _)) || plain(inst.args[1]) != expected {
-            return false;
-        }
-        let reread = matches!(function[expected].op, Op::Load(_) | Op::Atomic(AtomicOp::Load, _))
-            && function[block].insts.contains(&expected)
-            && split_offset(function, function[expected].args[0]) == split_offset(function, inst.args[0]);
-        let back = edges.iter().find(|edge| edge.to == block).expect("a loop has a back edge");
-        let carried =
-            function[block].params.iter().zip(&back.args).any(|(&param, &arg)| param == expected && plain(arg) == swap);
-        let stays_inside = || loops.all[id].parent.is_none() || !escapes(function, block);
-        (reread || carried) && stays_inside()
-    };
-    swaps(compared[0], compared[1]) || swaps(compared[1], compared[0])
+    loops.all[id].blocks == [block]
+        && Retry::of(function, block).is_some()
+        && (loops.all[id].parent.is_none() || !escapes(function, block))
 }
 
 /// Whether anything that `block` computes is used elsewhere.
