@@ -75,3 +75,8 @@ def test_links_and_paths_lead_somewhere(page):
 def test_the_chart_shows_the_current_figures():
     chart = subprocess.run([sys.executable, ROOT / "bench/chart.py"], capture_output=True, text=True, check=True).stdout
     assert chart == (ROOT / "docs/speed.svg").read_text(), "run `python3 bench/chart.py > docs/speed.svg`"
+
+
+def test_the_readme_shows_a_report_of_a_tested_example():
+    (report,) = [block for _, _, language, block in BLOCK.findall(PAGES[0].read_text()) if language == "text"]
+    assert report in (ROOT / "examples/running-sum/README.md").read_text()
