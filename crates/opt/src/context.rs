@@ -1,5 +1,7 @@
 //! What passes know about the world outside the function they work on.
 
+use std::sync::LazyLock;
+
 use weft_ir::image::Descriptor;
 use weft_ir::launch::{ArgFact, Facts};
 use weft_ir::{
@@ -18,9 +20,17 @@ pub struct Context<'a> {
     pub kernel: Option<&'a Kernel>,
     /// The functions whose results depend on their arguments and constant memory alone, and that have no effect.
     pub pure: &'a EntitySet<FuncId>,
+    /// The code is for a GPU's threads, and not for vector lanes.
+    pub is_gpu: bool,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// That of a function about which nothing is known but its launch.
+    pub fn plain(globals: &'a PrimaryMap<GlobalId, Global>, facts: &'a Facts) -> Self {
+        static NONE: LazyLock<EntitySet<FuncId>> = LazyLock::new(EntitySet::new);
+        Self { globals, facts, args: &[], kernel: None, pure: &NONE, is_gpu: false }
+    }
+
     /// Whether an instruction must run even if its result is unused.
     pub fn has_effect(&self, op: Op) -> bool {
         match op {

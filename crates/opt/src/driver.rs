@@ -43,10 +43,11 @@ impl Knowledge<'_> {
         globals: &'c PrimaryMap<GlobalId, Global>,
         kernels: &'c [Kernel],
         id: FuncId,
+        is_gpu: bool,
     ) -> Context<'c> {
         let kernel = kernels.iter().find(|kernel| kernel.function == id && self.summaries.calls[id] == 0);
         let args = if kernel.is_some() { &self.facts.args } else { &self.args[id] };
-        Context { globals, facts: self.facts, args, kernel, pure: &self.summaries.pure }
+        Context { globals, facts: self.facts, args, kernel, pure: &self.summaries.pure, is_gpu }
     }
 }
 
@@ -81,12 +82,12 @@ impl<'a, 'w> Driver<'a, 'w> {
     }
 
     fn context(&self, id: FuncId) -> Context<'_> {
-        self.knowledge.context(&self.module.globals, &self.module.kernels, id)
+        self.knowledge.context(&self.module.globals, &self.module.kernels, id, self.threads.is_some())
     }
 
     pub fn run<T>(&mut self, name: &'static str, id: FuncId, pass: impl FnOnce(&mut Function, Context) -> T) -> T {
         let Module { functions, globals, kernels, .. } = &mut *self.module;
-        let result = pass(&mut functions[id], self.knowledge.context(globals, kernels, id));
+        let result = pass(&mut functions[id], self.knowledge.context(globals, kernels, id, self.threads.is_some()));
         (self.watcher)(name, self.module, id);
         result
     }
@@ -181,7 +182,12 @@ impl<'a, 'w> Driver<'a, 'w> {
     pub fn inline(&mut self, id: FuncId, chosen: &EntitySet<Value>) {
         let Module { functions, globals, kernels, .. } = &mut *self.module;
         let mut caller = std::mem::replace(&mut functions[id], Function::new("", Linkage::Import, &[], &[]));
-        inline_calls(&mut caller, functions, self.knowledge.context(globals, kernels, id), chosen);
+        inline_calls(
+            &mut caller,
+            functions,
+            self.knowledge.context(globals, kernels, id, self.threads.is_some()),
+            chosen,
+        );
         functions[id] = caller;
         (self.watcher)("inline", self.module, id);
         self.simplify(id);

@@ -16,13 +16,13 @@ const UNIFORM_BUDGET: u32 = 2;
 /// Flattens diamonds and triangles, and joins the branches of `&&` and `||`. Says whether there were any.
 ///
 /// On a GPU, a root or a quotient of operands that the branch would have kept away takes a slow path.
-pub fn convert_branches(function: &mut Function, context: Context, is_gpu: bool) -> bool {
+pub fn convert_branches(function: &mut Function, context: Context) -> bool {
     let cfg = Cfg::new(function);
     if cfg.order().len() < 3 {
         return false;
     }
     let variances = Variances::new(function, &cfg, context);
-    let mut converter = Converter { graph: Graph::new(function, &cfg), function, context, cfg: &cfg, is_gpu };
+    let mut converter = Converter { graph: Graph::new(function, &cfg), function, context, cfg: &cfg };
     let mut changed = false;
     for &block in cfg.order().iter().rev() {
         let Terminator::Branch(condition, _) = converter.function[block].terminator else { continue };
@@ -51,7 +51,6 @@ struct Converter<'a> {
     context: Context<'a>,
     cfg: &'a Cfg,
     graph: Graph,
-    is_gpu: bool,
 }
 
 impl Converter<'_> {
@@ -68,7 +67,7 @@ impl Converter<'_> {
                 .insts
                 .iter()
                 .all(|&value| self.context.can_speculate(function, value) || self.is_repeated(value, certain))
-            && data.insts.iter().map(|&value| cost(function[value].op, self.is_gpu)).sum::<u32>() <= budget
+            && data.insts.iter().map(|&value| cost(function[value].op, self.context.is_gpu)).sum::<u32>() <= budget
     }
 
     fn is_repeated(&self, load: Value, blocks: &[Block]) -> bool {

@@ -80,7 +80,8 @@ pub fn inline_calls(
 pub fn inline_plainly(module: &mut Module, id: FuncId, choose: impl Fn(FuncId, &Function) -> bool) {
     let Module { functions, globals, .. } = module;
     let mut caller = std::mem::replace(&mut functions[id], Function::new("", Linkage::Import, &[], &[]));
-    let context = Context { globals, facts: &Facts::default(), args: &[], kernel: None, pure: &EntitySet::new() };
+    let facts = Facts::default();
+    let context = Context::plain(globals, &facts);
     loop {
         let mut chosen = EntitySet::new();
         for (_, call, callee) in call_sites(&caller, &reverse_postorder(&caller)) {

@@ -82,7 +82,7 @@ pub fn optimise_again(module: &mut Module, facts: &Facts) {
 /// The last pass for a GPU's threads: it hides how addresses relate.
 pub fn step_all_pointers(module: &mut Module, facts: &Facts) {
     let Module { functions, globals, .. } = module;
-    let context = Context { globals, facts, args: &[], kernel: None, pure: &EntitySet::new() };
+    let context = Context::plain(globals, facts);
     for function in functions.values_mut().filter(|function| has_loops(function)) {
         step_pointers(function, context);
         remove_dead_code(function, context);
@@ -135,8 +135,8 @@ pub fn inline_into(module: &mut Module, caller: FuncId, mut choose: impl FnMut(F
 
 /// Tidies a function that a device's passes have made. It moves no memory access, and renumbers values and blocks.
 pub fn clean_up(function: &mut Function) {
-    let (globals, facts, pure) = (PrimaryMap::new(), Facts::default(), EntitySet::new());
-    let context = Context { globals: &globals, facts: &facts, args: &[], kernel: None, pure: &pure };
+    let (globals, facts) = (PrimaryMap::new(), Facts::default());
+    let context = Context::plain(&globals, &facts);
     simplify(function, context);
     if has_loops(function) {
         let structure = shape_loops(function);
@@ -177,7 +177,7 @@ impl Driver<'_, '_> {
     pub(crate) fn straighten(&mut self, id: FuncId) {
         /// Each round of unrolling takes one level of a nest.
         const ROUNDS: usize = 8;
-        let (goal, is_gpu) = (self.goal, self.threads.is_some());
+        let goal = self.goal;
         self.flatten(id);
         if goal == Goal::Best && has_loops(&self.module.functions[id]) {
             self.attempt("replace-retries", id, |function, _| replace_retries(function));
@@ -188,7 +188,7 @@ impl Driver<'_, '_> {
         let mut rounds = 0;
         while rounds < ROUNDS
             && has_loops(&self.module.functions[id])
-            && self.attempt("unroll", id, |function, context| unroll_loops(function, context, goal, is_gpu))
+            && self.attempt("unroll", id, |function, context| unroll_loops(function, context, goal))
         {
             self.scalarise(id);
             rounds += 1;
@@ -204,8 +204,7 @@ impl Driver<'_, '_> {
 
     fn flatten(&mut self, id: FuncId) {
         self.attempt("thread-jumps", id, |function, _| thread_jumps(function));
-        let is_gpu = self.threads.is_some();
-        if self.attempt("convert-branches", id, |function, context| convert_branches(function, context, is_gpu)) {
+        if self.attempt("convert-branches", id, convert_branches) {
             self.scalarise(id);
         }
     }

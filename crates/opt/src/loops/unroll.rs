@@ -41,7 +41,7 @@ const ATOMIC_SIZE: usize = 16;
 const LARGEST_FUNCTION: usize = 40_000;
 
 /// Unrolls the innermost loops that deserve it, and says whether there were any.
-pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal, is_gpu: bool) -> bool {
+pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal) -> bool {
     let structure = canonicalise_loops(function);
     let Structure { cfg, loops, .. } = &structure;
     if loops.all.is_empty() {
@@ -52,7 +52,7 @@ pub fn unroll_loops(function: &mut Function, context: Context, goal: Goal, is_gp
     let planner = Planner {
         indices: Indices::new(function, &structure),
         budget: match goal {
-            _ if is_gpu => &GPU,
+            _ if context.is_gpu => &GPU,
             Goal::Best => &BEST,
             _ => &QUICK,
         },
