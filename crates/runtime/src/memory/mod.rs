@@ -4,7 +4,6 @@ mod allocation;
 mod flags;
 pub mod format;
 mod image;
-mod records;
 mod residence;
 mod shared;
 mod transfer;

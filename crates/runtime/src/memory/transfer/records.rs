@@ -4,9 +4,9 @@ use std::hash::{BuildHasher, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use super::{Fill, Memory, Transfer, View};
-use crate::Context;
+use super::{Fill, Transfer, View};
 use crate::profile::{self, MemoryId, Route};
+use crate::{Context, Memory};
 
 /// Content is known by this many bytes at each of some places: one for so many bytes, within these bounds.
 const SAMPLE_BYTES: usize = 32;
@@ -18,7 +18,7 @@ impl Memory {
         FxBuildHasher.hash_one((self.address, self.size)) as MemoryId | 1
     }
 
-    pub(super) fn record_move(&self, bytes: usize, to_gpu: bool) -> profile::Transfer {
+    pub(in crate::memory) fn record_move(&self, bytes: usize, to_gpu: bool) -> profile::Transfer {
         let (route, id) = (if to_gpu { Route::ToGpu } else { Route::ToHost }, self.profile_id());
         profile::Transfer { route, bytes: bytes as u64, to: id, from: id, content: None }
     }

@@ -8,19 +8,21 @@
 //! On an accelerator, running a command only puts it in flight in a [`Lane`]. That is enough for its dependants in the
 //! same lane; the others wait until it has landed.
 
+mod running;
+mod waiting;
+
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Condvar, Mutex, Weak};
 
 use opencl_sys::*;
 use smallvec::SmallVec;
 
 use crate::check::Stamp;
-use crate::error::catch_panic;
 use crate::handle::{Identity, object};
-use crate::lane::{Flight, Lane, Site, device_error};
+use crate::lane::Lane;
 use crate::process::{generation, lock, nanoseconds};
-use crate::{Command, Context, Level, Queue, Result, ensure, error, executor};
+use crate::{Command, Context, Queue, Result, ensure, executor};
 
 pub type Events = SmallVec<[Arc<Event>; 2]>;
 /// It is given the status that it was registered for, or the error.
@@ -253,103 +255,6 @@ impl Event {
         self.claimed.compare_exchange(0, generation() + 1, Ordering::AcqRel, Ordering::Acquire).is_ok()
     }
 
-    /// Sees that an event from before a `fork` ends in the child, which has none of the parent's threads. Of it and the
-    /// commands that it waits for, those that were ready are submitted again, and those that were running fail.
-    pub(crate) fn tend_after_fork(self: &Arc<Self>) {
-        let now = generation();
-        if self.tended.load(Ordering::Relaxed) == now {
-            return;
-        }
-        let mut pending = vec![self.clone()];
-        while let Some(event) = pending.pop() {
-            let is_due = event.tended.swap(now, Ordering::AcqRel) != now && !event.has_ended();
-            let Some(queue) = event.queue().filter(|_| is_due) else { continue };
-            if (1..=now).contains(&event.claimed.load(Ordering::Acquire)) {
-                let error = error!(CL_OUT_OF_RESOURCES, "the command was running when the process forked");
-                event.end(queue.note_failure(error)).into_iter().for_each(executor::submit);
-            } else if event.blockers.load(Ordering::Acquire) == 0 {
-                executor::submit(event);
-            } else {
-                pending.extend(lock(&event.state).waits_for.iter().filter_map(Weak::upgrade));
-            }
-        }
-    }
-
-    /// Runs a ready event's command unless another thread has claimed it, and returns the events that this makes ready.
-    #[must_use]
-    pub(crate) fn try_run(self: &Arc<Self>) -> Option<Events> {
-        let queue = self.queue().filter(|_| self.claim())?;
-        let command = lock(&self.state).command.take()?;
-        let mut status = DEPENDENCY_FAILED;
-        if !self.doomed.load(Ordering::Relaxed) {
-            self.stamp(CL_SUBMITTED);
-            if queue.profiles() {
-                // Any failure here comes again when the command runs.
-                let _ = catch_panic(|| command.prepare(queue));
-            }
-            if let Some(lane) = &self.lane {
-                return Some(self.issue(queue, lane, command));
-            }
-            self.stamp(CL_RUNNING);
-            let callbacks = self.advance(&mut lock(&self.state), CL_RUNNING);
-            notify(callbacks, CL_RUNNING);
-            status =
-                catch_panic(|| command.run(queue)).map_or_else(|error| queue.note_failure(error), |()| CL_COMPLETE);
-            self.stamp(CL_COMPLETE);
-        }
-        // Whoever sees the event end may expect the command's memory objects to be destroyed.
-        drop(command);
-        Some(self.end(status))
-    }
-
-    /// Puts the command in flight, and returns the events that this makes ready.
-    fn issue(self: &Arc<Self>, queue: &Queue, lane: &Arc<Lane>, command: Box<dyn Command>) -> Events {
-        let callbacks = self.advance(&mut lock(&self.state), CL_SUBMITTED);
-        notify(callbacks, CL_SUBMITTED);
-        let (stream, pins) = (&*lane.stream, Default::default());
-        let start = catch_panic(|| {
-            let start =
-                (self.is_known && queue.profiles()).then(|| stream.mark(true)).transpose().map_err(device_error)?;
-            command.issue(&Site { queue, stream, pins: &pins }).map(|()| start)
-        });
-        drop(pins);
-        let start = match start {
-            Ok(start) => start,
-            Err(error) => {
-                // The stream may have some of the command's work, which needs its memory.
-                let _ = stream.wait();
-                lane.land(u64::MAX);
-                drop(command);
-                return self.end(queue.note_failure(error));
-            }
-        };
-        let is_marked = start.is_some() || self.is_known && !stream.is_idle();
-        let ticket = lane.push(Flight { event: self.clone(), command, start, end: None }, is_marked);
-        let mut state = lock(&self.state);
-        self.ticket.store(ticket, Ordering::Release);
-        let followers = state.dependants.drain_filter(|dependant| self.shares_lane(dependant));
-        let ready = followers.filter(|follower| follower.unblock()).collect();
-        let is_awaited = state.has_sleepers || !state.dependants.is_empty() || !state.callbacks.is_empty();
-        drop(state);
-        if stream.is_idle() {
-            lane.land(ticket);
-        } else if is_awaited {
-            self.hurry();
-        }
-        ready
-    }
-
-    /// The first half of the end of a command that was in flight from one of the device's `times` to the other.
-    pub(crate) fn settle_flight(&self, status: i32, times: Option<[u64; 2]>) -> Ending {
-        if let Some([start, end]) = times {
-            // The two clocks agree only within microseconds.
-            let running = start.max(self.times[CL_SUBMITTED as usize].load(Ordering::Relaxed));
-            self.times[CL_RUNNING as usize].store(running, Ordering::Relaxed);
-            self.times[CL_COMPLETE as usize].store(end.max(running + 1), Ordering::Relaxed);
-        }
-        self.settle(status)
-    }
-
     /// Sets the status, and takes the callbacks that are due.
     fn advance(&self, state: &mut State, status: i32) -> Vec<Callback> {
         self.status.store(status, Ordering::Release);
@@ -387,62 +292,6 @@ impl Event {
             self.settled.notify_all();
         }
         ready
-    }
-
-    /// Blocks until the event has ended, and returns its status.
-    pub fn wait(self: &Arc<Self>) -> i32 {
-        if !self.has_ended() {
-            self.tend_after_fork();
-            self.help();
-        }
-        let polls = self.queue().is_none_or(|queue| queue.settings.throttle != Level::Low);
-        if polls {
-            executor::linger(nanoseconds(), || self.has_ended() || self.flight().is_some());
-        }
-        self.flight().iter().for_each(|(lane, ticket)| lane.land(*ticket));
-        if !self.has_ended() {
-            let mut state = lock(&self.state);
-            state.has_sleepers = true;
-            self.hurry();
-            drop(self.settled.wait_while(state, |_| !self.has_ended()).unwrap_or_else(PoisonError::into_inner));
-        }
-        self.status_for_host()
-    }
-
-    /// Runs what the event waits for, and then its own command, on this thread, until it meets one that is in other
-    /// hands. Unrelated commands are left alone, since they might wait for the caller.
-    fn help(self: &Arc<Self>) {
-        let mut path: SmallVec<[Arc<Self>; 8]> = SmallVec::from_iter([self.clone()]);
-        while let Some(event) = path.pop() {
-            if event.has_ended() {
-                continue;
-            }
-            if let Some((lane, ticket)) = event.flight() {
-                lane.land(ticket);
-                continue;
-            }
-            if event.blockers.load(Ordering::Acquire) > 0 {
-                let Some(earlier) = event.first_blocker() else { return };
-                path.extend([event, earlier]);
-                continue;
-            }
-            let Some(ready) = event.try_run() else { return };
-            let is_next = |event: &Arc<Self>| path.last().is_some_and(|next| Arc::ptr_eq(next, event));
-            ready.into_iter().filter(|event| !is_next(event)).for_each(executor::submit);
-        }
-    }
-
-    fn first_blocker(&self) -> Option<Arc<Self>> {
-        loop {
-            // Dropping an event can run the application's callbacks, so the lock is not held meanwhile.
-            let candidate = lock(&self.state).waits_for.pop()?;
-            if let Some(earlier) = candidate.upgrade().filter(|earlier| !earlier.has_ended())
-                && !(earlier.flight().is_some() && self.shares_lane(&earlier))
-            {
-                lock(&self.state).waits_for.push(candidate);
-                return Some(earlier);
-            }
-        }
     }
 }
 
