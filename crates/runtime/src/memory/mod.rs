@@ -274,9 +274,6 @@ impl Memory {
     }
 
     pub fn add_mapping(&self, view: &View, writes: bool) {
-        if writes {
-            view.note_written(None);
-        }
         lock(&self.mappings).push((view.address(), if writes { view.span() } else { 0..0 }));
     }
 

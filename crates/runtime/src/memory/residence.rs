@@ -243,6 +243,9 @@ impl Command for Migration {
     }
 
     fn run(&self, queue: &Queue) -> Result {
+        // What the host may write, through a map or in a native kernel, counts as written.
+        let lent = self.views.iter().filter(|(_, usage)| self.to_host && *usage != Use::Read);
+        lent.for_each(|(view, _)| view.note_written(None));
         self.views.iter().try_for_each(|(view, usage)| view.acquire(self.place(queue), *usage).map(drop))
     }
 
