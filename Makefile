@@ -82,7 +82,7 @@ wheel: portable
 
 deb: portable
 	rm -f dist/*.deb
-	packaging/deb.sh $(OUT) dist
+	packaging/deb.sh $(OUT) dist $(GLIBC)
 
 test-dist: wheel deb $(VENV)/ready
 	WEFTCL_LIBRARY="$(LIBRARY)" WEFTCL_SYSROOT="$(SYSROOT)" $(VENV)/bin/pytest tests/dist

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Makes the Debian package from the files in the folder $1, and puts it in the folder $2.
+# Makes the Debian package from the files in the folder $1, and puts it in the folder $2. They need the glibc $3.
 set -euo pipefail
 umask 022
 built=$1
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-tree=$work/debian/weftcl
+tree=$work/weftcl
 version=$("$built/weftcl" --version | cut -d' ' -f2)
 
 # The command finds the library beside its real self.
@@ -28,8 +28,6 @@ install -m644 CHANGELOG.md "$share/doc/weftcl/changelog"
 install -m644 -t "$share/doc/weftcl" docs/*.md
 gzip -9n "$share"/man/man1/* "$share/doc/weftcl/changelog"
 
-touch "$work/debian/control"
-libraries=$(cd "$work" && dpkg-shlibdeps --warnings=0 -O "$tree"/usr/lib/weftcl/*)
 (cd "$tree" && find etc usr -type f -print0 | sort -z | xargs -0 md5sum) >"$tree/DEBIAN/md5sums"
 cat >"$tree/DEBIAN/control" <<END
 Package: weftcl
@@ -37,7 +35,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: The WeftCL maintainers
 Installed-Size: $(du -sk "$tree" | cut -f1)
-Depends: ${libraries#*=}, ocl-icd-libopencl1 | libopencl1
+Depends: libc6 (>= $3), libgcc-s1, ocl-icd-libopencl1 | libopencl1
 Provides: opencl-icd
 Section: libs
 Priority: optional

@@ -19,14 +19,15 @@ PLATFORMS = "import pyopencl; print(*(platform.name for platform in pyopencl.get
 def run(tmp_path):
     def run(*command, **variables):
         environment = {"PATH": os.defpath, "HOME": str(tmp_path)} | variables
-        return subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
     return run
 
 
 def assert_runs_the_yardstick(run, tmp_path, python, library):
     shutil.copytree(ROOT / "bench", tmp_path / "bench")
-    table = run(python, "bench/yardstick.py", "kernels", f"weftcl={library}", "--size=small", "--rounds=1", "--seconds=0.02")
+    options = ["--size=small", "--rounds=1", "--seconds=0.02"]
+    table = run(python, "bench/yardstick.py", "kernels", f"weftcl={library}", *options)
     assert table.endswith("\nfailed 0\n"), table
 
 
@@ -52,7 +53,8 @@ def test_pyopencl_finds_the_wheel_and_pip_removes_all_of_it(run, tmp_path):
         subprocess.run([sys.executable, "-m", "pip", "-q", "--python", python, *arguments], check=True)
 
     def files():
-        return {path for path in venv.rglob("*") if "__pycache__" not in path.parts or "weftcl" in str(path)[len(str(venv)):]}
+        """All but the bytecode that other packages get when they are imported."""
+        return {path for path in venv.rglob("*") if "__pycache__" not in path.parts or "weftcl" in path.parts}
 
     pip("install", "--no-compile", "-c", ROOT / "tests/requirements.txt", "pyopencl", "scipy")
     before = files()
@@ -79,8 +81,8 @@ def test_the_debian_package_names_a_library_that_works(run, tmp_path, unpacked):
 
 
 def test_the_debian_package_is_complete(run, unpacked):
-    depends = re.sub(r" \(.*?\)", "", run("dpkg-deb", "--field", DEB, "Depends"))
-    assert depends == "libc6, libgcc-s1, ocl-icd-libopencl1 | libopencl1\n"
+    depends = run("dpkg-deb", "--field", DEB, "Depends")
+    assert depends == "libc6 (>= 2.17), libgcc-s1, ocl-icd-libopencl1 | libopencl1\n"
     assert_has_every_notice((unpacked / "usr/share/doc/weftcl/copyright").read_text())
     assert "doctor" in run("zcat", unpacked / "usr/share/man/man1/weftcl.1.gz")
     assert sum("doctor" in path.read_text() for path in unpacked.glob("usr/share/**/*completions*/*weftcl*")) == 3
@@ -89,7 +91,7 @@ def test_the_debian_package_is_complete(run, unpacked):
 def test_the_oldest_glibc_is_enough(run, tmp_path, unpacked):
     """The old dynamic linker becomes the command's own, since the command looks for its library beside itself."""
     old, command = Path(os.environ["WEFTCL_SYSROOT"], "lib64"), unpacked / "usr/lib/weftcl/weftcl"
-    run(shutil.which("patchelf", path=ROOT / "target/packaging/bin"), "--set-interpreter", *old.glob("ld-linux*"), command)
+    run(ROOT / "target/packaging/bin/patchelf", "--set-interpreter", *old.glob("ld-linux*"), command)
     (tmp_path / "k.cl").write_text("kernel void k(global float *p) { p[get_global_id(0)] = sin(*p); }")
     path = f"{old}:{old.parents[2]}/lib"
     assert "ret" in run(command, "build", "k.cl", "--emit", "asm", LD_LIBRARY_PATH=path)
