@@ -53,7 +53,7 @@ def main() -> None:
     if world.rank == 0:
         plate = np.concatenate(bands)
         print("threads of each rank:", *threads)
-        print(f"mean {plate.mean():.3f}, digest {hashlib.sha256(plate).hexdigest()[:16]}")
+        print(f"mean {plate.mean():.3f}, digest {hashlib.sha256(plate.tobytes()).hexdigest()[:16]}")
 
 
 if __name__ == "__main__":

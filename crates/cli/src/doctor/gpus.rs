@@ -28,7 +28,7 @@ impl Doctor<'_> {
         if self.gpu_is_seen {
             self.say("  Programs see a GPU.")?;
         } else if others.is_empty() && !has_card(NVIDIA) {
-            self.say("  This machine has no card from NVIDIA, AMD or Intel, so it needs no NVIDIA driver or other.")?;
+            self.say("  There is no NVIDIA, AMD or Intel card on the PCI bus, so no GPU driver is missing.")?;
         } else {
             for (_, maker, package) in others {
                 self.find(false, &format!("an {maker} GPU needs its own OpenCL driver"), &shell::apt_install(package))?;
