@@ -225,9 +225,12 @@ impl Builder {
             }
             let ty = LLVMFunctionType(result.0, raw(params), params.len() as u32, 0);
             let function = LLVMAddFunction(self.module, name.as_ptr(), ty);
-            let kind = LLVMGetEnumAttributeKindForName(c"nounwind".as_ptr(), c"nounwind".count_bytes());
-            let no_unwind = LLVMCreateEnumAttribute(self.context, kind, 0);
-            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, no_unwind);
+            // A lane's whole address may be an index from null. LLVM would take that to overlap nothing.
+            for name in [c"nounwind", c"null_pointer_is_valid"] {
+                let kind = LLVMGetEnumAttributeKindForName(name.as_ptr(), name.count_bytes());
+                let attribute = LLVMCreateEnumAttribute(self.context, kind, 0);
+                LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+            }
             Node(function)
         }
     }
