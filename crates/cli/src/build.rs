@@ -9,8 +9,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use opencl_sys::{CL_DEVICE_TYPE_DEFAULT, CL_PROGRAM_BUILD_LOG};
+use weft_ir::report::Question;
 
-use crate::driver::{Driver, Input, PROGRAM_ASSEMBLY, PROGRAM_IR, PROGRAM_PTX};
+use crate::driver::{Driver, Input};
+use crate::report;
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
@@ -24,6 +26,8 @@ pub struct Request {
     /// What to write
     #[arg(long, value_enum, default_value_t = Emit::Ir)]
     emit: Emit,
+    #[command(flatten)]
+    report: report::Request,
     /// Write here instead of to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -66,6 +70,8 @@ impl Request {
         let valued = [("-I", &vec![beside]), ("-I", &self.folders), ("-D", &self.definitions), ("-U", &self.removals)];
         let words =
             valued.iter().flat_map(|(option, values)| values.iter().map(move |value| format!("{option}{value}")));
+        // A report quotes the lines of source, which this keeps.
+        let words = words.chain(self.report.is_wanted.then(|| "-g".into()));
         let quoted = words.chain(switches.iter().cloned()).map(|word| format!("\"{}\"", word.replace('"', "\\\"")));
         quoted.collect::<Vec<_>>().join(" ")
     }
@@ -109,9 +115,10 @@ pub fn build(request: &Request, switches: &[String]) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     let product = match request.emit {
-        Emit::Ir => program.text(PROGRAM_IR)?.into_bytes(),
-        Emit::Asm => program.text(PROGRAM_ASSEMBLY)?.into_bytes(),
-        Emit::Ptx => program.text(PROGRAM_PTX)?.into_bytes(),
+        _ if request.report.is_wanted => report::report(&program, &request.report)?.into_bytes(),
+        Emit::Ir => program.inspect(&Question::Ir)?,
+        Emit::Asm => program.inspect(&Question::Assembly)?,
+        Emit::Ptx => program.inspect(&Question::Ptx)?,
         Emit::Binary => program.binary()?,
     };
     match &request.output {

@@ -10,11 +10,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use libloading::Library;
 use opencl_sys::cl_function_types::*;
 use opencl_sys::*;
+use weft_ir::report::Question;
 
-/// WeftCL's own queries of `clGetProgramBuildInfo`.
-pub const PROGRAM_IR: cl_program_build_info = 0x7E00;
-pub const PROGRAM_ASSEMBLY: cl_program_build_info = 0x7E01;
-pub const PROGRAM_PTX: cl_program_build_info = 0x7e02;
+/// WeftCL's own entry point, which gives its answer to a callback.
+#[allow(non_camel_case_types, reason = "it is named like those of the headers")]
+type clInspectProgramWEFTCL_t =
+    Option<unsafe extern "C" fn(cl_program, *const u8, usize, Answer, &mut Vec<u8>) -> cl_int>;
+type Answer = unsafe extern "C" fn(*const u8, usize, &mut Vec<u8>);
 
 /// The sentence that the driver last gave the context's callback.
 static LAST_MESSAGE: Mutex<Option<String>> = Mutex::new(None);
@@ -24,7 +26,7 @@ macro_rules! call {
     ($driver:expr, $type:ident, $($arg:expr),*) => {{
         let name = CString::new(stringify!($type).trim_end_matches("_t")).expect("a type's name has no NUL");
         let entry = std::mem::transmute::<*mut c_void, $type>(($driver.find)(name.as_ptr()));
-        entry.expect("the driver has every core entry point")($($arg),*)
+        entry.expect("the driver has every entry point that we use")($($arg),*)
     }};
 }
 
@@ -162,6 +164,21 @@ impl Program {
             call!(driver, clGetProgramBuildInfo_t, self.id, device, name, size, to, needed)
         });
         answer.map(text)
+    }
+
+    pub fn inspect(&self, question: &Question) -> Result<Vec<u8>> {
+        unsafe extern "C" fn keep(start: *const u8, size: usize, answer: &mut Vec<u8>) {
+            // SAFETY: the driver passes a slice.
+            answer.extend(unsafe { std::slice::from_raw_parts(start, size) });
+        }
+        let (driver, question, mut answer) = (self.device.driver, postcard::to_stdvec(question)?, Vec::new());
+        // SAFETY: the program is the driver's own, and the question has its size with it.
+        let status = unsafe {
+            call!(driver, clInspectProgramWEFTCL_t, self.id, question.as_ptr(), question.len(), keep, &mut answer)
+        };
+        check(status)
+            .map(|()| answer)
+            .map_err(|error| anyhow!(error.to_string().replacen("clInspectProgramWEFTCL: ", "", 1)))
     }
 
     pub fn binary(&self) -> Result<Vec<u8>> {

@@ -9,6 +9,7 @@ mod install;
 mod manual;
 mod places;
 mod profile;
+mod report;
 mod run;
 mod shell;
 mod table;

@@ -37,9 +37,9 @@ impl Table {
     }
 }
 
-/// `text` with nothing in it that a terminal would obey.
+/// `text` with nothing in it that a terminal would obey, and one column for each character.
 pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    weft_preprocess::excerpt::printable(text).replace('\t', " ")
 }
 
 /// Three digits of `value` in the largest unit that leaves one before the point. Each unit is `step` of the last.

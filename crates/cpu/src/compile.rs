@@ -129,6 +129,10 @@ impl<'f> Optimised<'f> {
         Plan { lanes: if pays { self.target.register_bits as u16 / 32 } else { 1 }, ..Plan::ONE_LANE }
     }
 
+    pub fn report(&self) -> weft_ir::report::CpuReport {
+        weft_simd::report(&self.module, self.facts, &self.target, self.plans()[0])
+    }
+
     pub fn assembly(self, plan: Plan) -> Result<String, Failure> {
         let module = weft_simd::lower(self.module, self.facts, &self.target, plan).module;
         weft_llvm::assembly(&module, entry(&module), self.isa, Effort::Best).map_err(|error| error.to_string())

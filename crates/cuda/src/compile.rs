@@ -68,23 +68,26 @@ impl Subject {
         let module = self.optimise(&traits.facts, &plan);
         let (survey, optimised) = (Survey::new(&module), nanoseconds());
         dump("ir", || title() + &module.to_string());
-        let Lowered { module, interface } =
-            weft_simt::lower(module, traits, &plan, &self.offsets).map_err(|error| error.to_string())?;
-        let lowered = nanoseconds();
+        let form = weft_simt::lower(module, traits, &plan, &self.offsets).map_err(|error| error.to_string())?;
+        let (module, lowered) = (&form.module, nanoseconds());
         dump("simt", || title() + &module.to_string());
         if cfg!(debug_assertions) {
-            weft_ir::verify::module(&module).map_err(|error| format!("`{name}` was lowered wrongly: {error}"))?;
+            weft_ir::verify::module(module).map_err(|error| format!("`{name}` was lowered wrongly: {error}"))?;
         }
-        let most_threads = interface.most_threads(traits.facts.local_size);
-        let ptx = weft_llvm::ptx(&module, self.capability, &[most_threads]).map_err(|error| error.to_string())?;
-        let entry = weft_llvm::symbol(&module, module.kernels[0].function);
-        dump("asm", || title() + &ptx);
+        let compiled = self.generate(&form, form.interface.most_threads(traits.facts.local_size), plan, survey)?;
+        dump("asm", || title() + &compiled.ptx);
         dump("times", || {
             let stages = [optimised - started, lowered - optimised, nanoseconds() - lowered];
             let [optimise, lower, generate] = stages.map(|nanos| nanos as f64 / 1e6);
             format!("; `{name}`, {plan:?}: optimise {optimise:.2} ms, lower {lower:.2} ms, generate {generate:.2} ms")
         });
-        Ok(Compiled { ptx, entry, interface, plan, survey })
+        Ok(compiled)
+    }
+
+    pub fn generate(&self, form: &Lowered, most_threads: u32, plan: Plan, survey: Survey) -> Outcome<Compiled> {
+        let ptx = weft_llvm::ptx(&form.module, self.capability, &[most_threads]).map_err(|error| error.to_string())?;
+        let entry = weft_llvm::symbol(&form.module, form.module.kernels[0].function);
+        Ok(Compiled { ptx, entry, interface: form.interface.clone(), plan, survey })
     }
 
     /// The form for a launch about which nothing is known, and the most threads in its blocks.

@@ -27,6 +27,10 @@ const RESERVED_BYTES: u64 = 1 << 30;
 
 /// Every card that we can use. `host` is the processor. Nothing is opened until it has work.
 pub fn devices(host: &Arc<dyn Device>) -> Vec<Arc<dyn Device>> {
+    cards(host).into_iter().map(|gpu| Arc::new(Shared(gpu)) as Arc<dyn Device>).collect()
+}
+
+pub fn cards(host: &Arc<dyn Device>) -> Vec<Arc<Gpu>> {
     if let Err(reason) = driver::start() {
         reason.inspect(|reason| log(format_args!("there is no GPU device: {reason}")));
         return Vec::new();
@@ -34,20 +38,19 @@ pub fn devices(host: &Arc<dyn Device>) -> Vec<Arc<dyn Device>> {
     let mut count = 0;
     // SAFETY: `count` is writable.
     let _ = unsafe { sys::cuDeviceGetCount(&mut count) };
-    let device = |card| {
-        let gpu = Gpu { card, info: describe(card)?, host: host.clone(), context: OnceLock::new() };
-        Some(Arc::new(Shared(Arc::new(gpu))) as Arc<dyn Device>)
-    };
-    (0..count).filter_map(device).collect()
+    let gpu = |card| Some(Arc::new(Gpu { card, info: describe(card)?, host: host.clone(), context: OnceLock::new() }));
+    (0..count).filter_map(gpu).collect()
+}
+
+pub fn attribute(card: CUdevice, name: sys::CUdevice_attribute) -> u32 {
+    let mut value = 0;
+    // SAFETY: `value` is writable.
+    let _ = unsafe { sys::cuDeviceGetAttribute(&mut value, name, card) };
+    value as u32
 }
 
 fn describe(card: CUdevice) -> Option<DeviceInfo> {
-    let number = |attribute| {
-        let mut value = 0;
-        // SAFETY: `value` is writable.
-        let _ = unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, card) };
-        value as u32
-    };
+    let number = |name| attribute(card, name);
     let (mut name, mut uuid, mut total) = ([0u8; 256], sys::CUuuid { bytes: [0; 16] }, 0);
     // SAFETY: each place is writable, and the name's size is given.
     let results = unsafe {
@@ -101,7 +104,7 @@ fn describe(card: CUdevice) -> Option<DeviceInfo> {
 }
 
 pub struct Gpu {
-    card: CUdevice,
+    pub card: CUdevice,
     pub info: DeviceInfo,
     host: Arc<dyn Device>,
     context: OnceLock<Outcome<&'static Context>>,
@@ -110,6 +113,10 @@ pub struct Gpu {
 impl Gpu {
     fn card(&self) -> &Card {
         self.info.card.as_ref().expect("a GPU is a card")
+    }
+
+    pub fn capability(&self) -> u32 {
+        in_tenths(self.card().capability)
     }
 
     pub fn context(&self) -> Outcome<&'static Context> {
@@ -198,7 +205,7 @@ struct Loaded(Arc<Program>);
 
 impl DeviceProgram for Loaded {
     fn kernel(&self, index: usize) -> Outcome<Arc<dyn DeviceKernel>> {
-        let (program, capability) = (&self.0, in_tenths(self.0.gpu.card().capability));
+        let (program, capability) = (&self.0, self.0.gpu.capability());
         let subject = weft_jit::in_known_state(|| Subject::new(&program.module, &program.storage, index, capability))?;
         Ok(Kernel::new(program.clone(), subject))
     }

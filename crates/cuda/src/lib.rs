@@ -13,9 +13,11 @@ mod kernel;
 mod mark;
 mod memory;
 mod printing;
+mod report;
 mod staging;
 mod stream;
 mod tuning;
 
 pub use compile::ptx_of;
 pub use device::devices;
+pub use report::Reporter;

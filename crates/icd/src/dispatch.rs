@@ -88,6 +88,7 @@ entry_points! {
         image: clGetImageRequirementsInfoEXT;
         image_commands: clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandCopyBufferToImageKHR
             clCommandFillImageKHR;
+        inspection: clInspectProgramWEFTCL;
         kernel: clSetKernelArgDevicePointerEXT;
         mutable_dispatch: clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR;
         platform: clIcdGetPlatformIDsKHR;

@@ -17,6 +17,7 @@ mod ffi;
 mod image;
 mod image_commands;
 mod info;
+mod inspection;
 mod kernel;
 mod launch;
 mod memory;

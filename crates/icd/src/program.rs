@@ -12,11 +12,6 @@ use crate::entry::{call, create, reference_counting};
 use crate::ffi::{Handle, In, Out, UserData, objects, required};
 use crate::info::*;
 
-/// Build queries of our own, for the `weftcl` command: the program's IR, its kernels' machine code, and their PTX.
-const PROGRAM_IR: cl_program_build_info = 0x7e00;
-const PROGRAM_ASSEMBLY: cl_program_build_info = 0x7e01;
-const PROGRAM_PTX: cl_program_build_info = 0x7e02;
-
 type Devices = In<Handle<LogicalDevice>>;
 type Callback = Option<extern "C" fn(Handle<Program>, UserData)>;
 
@@ -270,7 +265,6 @@ fn program_build_info(program: &Program, device: Handle<LogicalDevice>, name: cl
         CL_PROGRAM_BUILD_STATUS | CL_PROGRAM_BUILD_OPTIONS => program.current_build(device.get()?)?,
         _ => program.finished_build(device.get()?)?,
     };
-    let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built successfully");
     Ok(match name {
         CL_PROGRAM_BUILD_STATUS => int(build.status),
         CL_PROGRAM_BUILD_OPTIONS => text(build.options),
@@ -284,12 +278,6 @@ fn program_build_info(program: &Program, device: Handle<LogicalDevice>, name: cl
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
             ulong(build.executable.map_or(0, |built| built.variable_bytes()))
         }
-        PROGRAM_IR => text(build.binary.ok_or_else(unbuilt)?.module.to_string()),
-        PROGRAM_PTX => {
-            let ptx = weft_cuda::ptx_of(&build.executable.ok_or_else(unbuilt)?.module);
-            text(ptx.map_err(|failure| error!(CL_INVALID_PROGRAM_EXECUTABLE, "{failure}"))?)
-        }
-        PROGRAM_ASSEMBLY => text(build.executable.ok_or_else(unbuilt)?.assembly()?),
         _ => return Err(unknown(name)),
     })
 }

@@ -20,6 +20,7 @@ pub mod loops;
 mod module;
 mod op;
 pub mod post_dominators;
+pub mod report;
 mod span;
 pub mod storage;
 pub mod text;

@@ -64,7 +64,7 @@ pub struct Module {
     pub kernels: Vec<Kernel>,
     /// The names of the source files that spans refer to.
     pub files: PrimaryMap<FileId, String>,
-    /// The text of the lines that spans refer to, by file and number. Only a build for the checker keeps it.
+    /// The text of the lines that spans refer to, by file and number. Only a build for the checker, or with `-g`, keeps it.
     pub lines: BTreeMap<(FileId, u32), String>,
 }
 

@@ -9,7 +9,7 @@ pub struct FileId(u32);
 entity_impl!(FileId, "file");
 
 /// Where an instruction came from. Lines and columns count from 1; line 0 means no place in the user's source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub file: FileId,
     pub line: u32,

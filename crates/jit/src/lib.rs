@@ -3,6 +3,7 @@
 pub mod background;
 pub mod facts;
 mod output;
+pub mod report;
 mod source;
 mod survey;
 

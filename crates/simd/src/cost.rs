@@ -179,7 +179,9 @@ impl Model<'_> {
                 let shared = if stores || neighbours < 3.0 { rows } else { 0.5 + rows / 2.0 };
                 (shared * layout.columns as f64 * self.width(element) * plain * 1.3, false)
             }
-            None if self.mostly_consecutive(pointer) => (parts * self.width(element) * (plain + 1.5), false),
+            None if self.analysis.spread(self.function, pointer).is_dense() => {
+                (parts * self.width(element) * (plain + 1.5), false)
+            }
             Some(step) if step > 0 && step <= 8 * size => {
                 (parts * self.width(element) * (step / size) as f64 * (0.5 + plain / neighbours), false)
             }
@@ -192,11 +194,6 @@ impl Model<'_> {
                 (parts * (lanes * (each + lines) + 1.0), true)
             }
         }
-    }
-
-    fn mostly_consecutive(&self, pointer: Value) -> bool {
-        let spread = self.analysis.spread(self.function, pointer);
-        !matches!(spread, Spread::Scattered) && spread.stride().unsigned_abs() <= 16
     }
 
     fn latency(&mut self, level: Level, block: Block, longest: &mut f64, carried: &mut f64) {

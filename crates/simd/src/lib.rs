@@ -16,10 +16,12 @@ mod grid;
 mod packs;
 mod plan;
 mod prepare;
+mod report;
 mod tallies;
 mod target;
 
 pub use plan::{Plan, plans};
+pub use report::report;
 pub use target::Target;
 use weft_ir::launch::Facts;
 use weft_ir::{EntitySet, FuncId, Module, Space};
@@ -31,6 +33,7 @@ use analysis::{Analysis, Mode, Seeds};
 use grid::Grid;
 use prepare::regions::{self, Region, Regions, Survey};
 use prepare::{Cell, Input, Unit, deferred_atomics, environment, grid_strides, inner_loops};
+use report::Observed;
 
 pub struct Lowered {
     /// Exports [`abi::ENTRY`], and has nothing left that refers to a work-item.
@@ -41,9 +44,20 @@ pub struct Lowered {
 /// Lowers the one kernel of a specialised module, in which only the kernel's own function has barriers.
 ///
 /// A kernel that cannot run under `plan` gets the nearest one that it can.
-pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> Lowered {
+pub fn lower(module: Module, facts: &Facts, target: &Target, plan: Plan) -> Lowered {
+    lower_observed(module, facts, target, plan, None)
+}
+
+fn lower_observed(
+    mut module: Module,
+    facts: &Facts,
+    target: &Target,
+    plan: Plan,
+    mut observed: Option<&mut Observed>,
+) -> Lowered {
     let usage = prepare::survey(&mut module, facts, target);
     let grid = Grid::new(plan, &usage, facts, target);
+    observed.iter_mut().for_each(|observed| observed.arrange(&grid));
     let mut footprint = Footprint { tiling: (!usage.groups).then(|| grid.tiling()), ..Footprint::default() };
     let functions = module.functions.len();
     let (mut kernel, mut units) =
@@ -70,6 +84,7 @@ pub fn lower(mut module: Module, facts: &Facts, target: &Target, plan: Plan) -> 
         globals: &module.globals,
         small_objects: facts.small_objects && small_private,
         callees,
+        observed,
     };
     let fast_copy = grid.layout.lanes > 1 && (plan.speculate || grid.layout != Layout::vector(grid.layout.lanes));
     let kernel =

@@ -191,6 +191,7 @@ fn pass_in_pieces(function: &mut Function, inputs: &mut Vec<Input>, index: usize
 fn guard(function: &mut Function, inputs: &mut Vec<Input>, mapping: &Mapping) {
     let [body, end] = [(); 2].map(|()| function.add_block());
     function[body].insts = std::mem::take(&mut function[Function::ENTRY].insts);
+    function[body].span = function[Function::ENTRY].span;
     function[body].terminator = std::mem::take(&mut function[Function::ENTRY].terminator);
     let mut place = Place::new(function, Function::ENTRY, inputs);
     let inside = mapping.is_inside(&mut place);

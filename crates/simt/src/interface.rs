@@ -79,7 +79,7 @@ pub struct Grid {
 
 const MOST_BLOCKS: [u64; 3] = [i32::MAX as u64, 65535, 65535];
 /// The size of a block, where that is ours to choose.
-const FREE_THREADS: u32 = 256;
+pub const FREE_THREADS: u32 = 256;
 
 /// A block for a launch of so many threads that needs no groups.
 pub(crate) fn block_for(threads: [u64; 3]) -> [u32; 3] {

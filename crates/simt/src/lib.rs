@@ -22,13 +22,15 @@ mod narrowing;
 mod packed;
 mod plan;
 pub mod printing;
+mod report;
 mod subnormals;
 mod usage;
 mod wide;
 
 use counters::{tables, tallies};
-pub use interface::{Grid, Input, Interface};
+pub use interface::{FREE_THREADS, Grid, Input, Interface};
 pub use plan::{Plan, Traits, plans};
+pub use report::remarks;
 pub use usage::Usage;
 use weft_ir::launch::{Facts, Machine};
 use weft_ir::{GlobalId, KernelParam, Module, ParamKind, SecondaryMap};
@@ -81,7 +83,7 @@ pub fn lower(mut module: Module, traits: &Traits, plan: &Plan, offsets: &Offsets
     local::replicate(&mut module, plan.groups);
     let environment::Kernel { mut inputs, copies_constants } = environment::supply(&mut module, &mapping, offsets)?;
     let facts = mapping.physical_facts();
-    let alignment = |inputs: &[Input]| inputs.iter().map(|input| input.zeros(traits, &params)).collect::<Vec<_>>();
+    let alignment = |inputs: &[Input]| alignments(inputs, traits, &params);
 
     if plan.items_per_thread() > 1 {
         let fused = fuse::fuse(&module, &inputs, &alignment(&inputs), plan.items, traits.facts.small_objects);
@@ -107,6 +109,11 @@ pub fn lower(mut module: Module, traits: &Traits, plan: &Plan, offsets: &Offsets
     environment::drop_unused(&mut module.functions[id], &mut inputs);
     describe_params(&mut module);
     Ok(Lowered { module, interface: Interface { inputs, local_bytes, shape: mapping.shape() } })
+}
+
+/// The low bits of each input that are known to be zero.
+fn alignments(inputs: &[Input], traits: &Traits, params: &[KernelParam]) -> Vec<u32> {
+    inputs.iter().map(|input| input.zeros(traits, params)).collect()
 }
 
 /// Makes the kernel's description agree with its function.

@@ -44,7 +44,7 @@ pub fn text(mut words: &[u64], byte: impl Fn(u64) -> Option<u8>) -> Vec<u8> {
 
 pub(crate) fn expand(function: &mut Function, inputs: &mut Vec<Input>) {
     for mut block in reverse_postorder(function) {
-        let terminator = std::mem::take(&mut function[block].terminator);
+        let (terminator, span) = (std::mem::take(&mut function[block].terminator), function[block].span);
         for value in std::mem::take(&mut function[block].insts) {
             if function[value].op != Op::Service(Service::Printf) {
                 function[block].insts.push(value);
@@ -56,7 +56,7 @@ pub(crate) fn expand(function: &mut Function, inputs: &mut Vec<Input>) {
             block = place.builder.block;
             function.replace(value, result);
         }
-        function[block].terminator = terminator;
+        (function[block].terminator, function[block].span) = (terminator, span);
     }
     function.resolve_aliases();
 }

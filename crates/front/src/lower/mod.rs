@@ -34,6 +34,7 @@ pub struct Unit<'a> {
     divides_loosely: bool,
     /// See [`Options::checked`].
     checked: bool,
+    keeps_lines: bool,
     /// Functions that are declared in the module, and still need their bodies.
     pending: Vec<&'a Function<'a>>,
     non_uniform_groups: bool,
@@ -53,6 +54,7 @@ impl<'a> Unit<'a> {
             float_flags: if is_fast { Flags::FAST_MATH } else { Flags::empty() },
             divides_loosely: !options.math.contains(MathOptions::CORRECTLY_ROUNDED_DIVIDE_SQRT),
             checked: options.checked,
+            keeps_lines: options.checked || options.debug,
             pending: Vec::new(),
             non_uniform_groups: !options.needs_uniform_groups(),
             block_prefix: String::new(),
@@ -192,7 +194,7 @@ impl<'a, 'f> Lowerer<'a, 'f> {
         if let Some(sources) = self.unit.sources {
             let place = sources.place(loc);
             self.b.span = Span { file: FileId::new(place.file as usize), line: place.line, column: place.column };
-            if self.unit.checked {
+            if self.unit.keeps_lines {
                 self.unit.module.lines.entry((self.b.span.file, place.line)).or_insert_with(|| sources.line_text(loc));
             }
         }

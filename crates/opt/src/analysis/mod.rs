@@ -8,6 +8,7 @@ pub mod inductions;
 pub mod liveness;
 pub mod range;
 pub mod ranges;
+pub mod remarks;
 pub mod retry;
 pub mod structure;
 pub(crate) mod variance;

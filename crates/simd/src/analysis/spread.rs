@@ -30,6 +30,11 @@ pub enum Spread {
 }
 
 impl Spread {
+    /// Whether neighbouring lanes mostly lie side by side.
+    pub fn is_dense(&self) -> bool {
+        !matches!(self, Self::Scattered) && self.stride().unsigned_abs() <= 16
+    }
+
     /// The bytes from the first lane's address to the second's, or 0 if they are not known.
     pub fn stride(&self) -> i64 {
         match *self {

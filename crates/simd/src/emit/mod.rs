@@ -11,6 +11,7 @@ mod control;
 mod guesses;
 mod loads;
 pub mod output;
+mod remarks;
 mod shuffles;
 mod spreads;
 mod stores;
@@ -47,6 +48,8 @@ pub struct Context<'a> {
     /// See [`weft_ir::launch::Facts::small_objects`].
     pub small_objects: bool,
     pub callees: Callees,
+    /// Present for a report.
+    pub observed: Option<&'a mut crate::report::Observed>,
 }
 
 /// One copy of a unit's body.
@@ -272,6 +275,7 @@ impl Emitter<'_, '_, '_> {
 
     fn instructions(&mut self, block: Block) {
         let mut accesses = accesses::Accesses::new(self, block);
+        self.observe(block, &mut accesses);
         let insts = &self.source[block].insts;
         for (position, &value) in insts.iter().enumerate() {
             let inst = &self.source[value];

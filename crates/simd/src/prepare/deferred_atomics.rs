@@ -158,6 +158,7 @@ fn redirect(kernel: &mut Unit, update: Value, argument: Input, bytes: Cell, star
     let (block, at) = function.blocks.iter().find_map(place).expect("the update is in a block");
     let [near, far, after] = [(); 3].map(|()| function.add_block());
     function[after].insts = function[block].insts.split_off(at + 1);
+    function[after].span = function[block].span;
     function[after].terminator = std::mem::take(&mut function[block].terminator);
     function[far].insts = function[block].insts.split_off(at);
 

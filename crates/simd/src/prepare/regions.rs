@@ -39,6 +39,7 @@ pub fn split_at_barriers(function: &mut Function) -> Vec<Block> {
             if matches!(function[value].op, Op::Barrier(scope) if scope > Scope::SubGroup) {
                 // The barrier is the edge into its own block, which later passes leave as it is.
                 let [start, rest] = [function.add_block(), function.add_block()];
+                function[rest].span = function[block].span;
                 function[rest].terminator =
                     std::mem::replace(&mut function[block].terminator, Terminator::Jump(start.into()));
                 function[start].terminator = Terminator::Jump(rest.into());
@@ -288,7 +289,7 @@ impl Copy<'_> {
             self.values.insert(value, new);
             define(self, value);
         }
-        self.unit.function[block].cold = source[old].cold;
+        (self.unit.function[block].cold, self.unit.function[block].span) = (source[old].cold, source[old].span);
         self.unit.function[block].terminator = match &source[old].terminator {
             Terminator::Jump(edge) => Terminator::Jump(self.edge(block, edge)),
             Terminator::Branch(condition, edges) => {

@@ -7,7 +7,8 @@
 mod sharing;
 
 use rustc_hash::FxHashMap;
-use sharing::{Region, Shape, Sharing};
+pub use sharing::Sharing;
+use sharing::{Region, Shape};
 use weft_ir::cfg::Cfg;
 use weft_ir::variables::{Variable, Variables};
 use weft_ir::{
@@ -25,6 +26,11 @@ const LARGEST: usize = 40_000;
 /// A work-item's place among those of its thread.
 type Item = [u32; 2];
 
+/// The parameters that number a thread's work-items along each axis.
+pub fn item_numbers(function: &Function, inputs: &[Input]) -> [Option<Value>; 2] {
+    [0, 1].map(|axis| Some(function.params()[inputs.iter().position(|&input| input == Input::Item(axis))?]))
+}
+
 /// The kernel's function for `counts` work-items, which its [`Input::Item`] parameters number, unless a barrier is in
 /// the way or it grows too large. `zeros` are those of its parameters.
 pub fn fuse(
@@ -37,8 +43,7 @@ pub fn fuse(
     let source = &module.functions[module.kernels[0].function];
     let structure = Structure::new(source);
     let cfg = &structure.cfg;
-    let numbers = [0, 1].map(|axis| inputs.iter().position(|&input| input == Input::Item(axis)));
-    let numbers = numbers.map(|index| Some(source.params()[index?]));
+    let numbers = item_numbers(source, inputs);
     let zeros = Zeros::new(source, cfg, &module.globals, zeros);
     let sharing = Sharing::new(source, cfg, &zeros, numbers, counts)?;
     let has_barrier = |&block: &Block| source[block].insts.iter().any(|&value| source[value].op.is_convergent());
