@@ -29,8 +29,9 @@ impl Target {
         self.fast_gather && self.register_bits >= 256 && element.bits() >= 32
     }
 
-    pub(crate) fn scatters(&self, element: Type) -> bool {
-        self.fast_scatter && self.mask_registers && self.gathers(element)
+    /// Under a mask, a store for each lane needs so much work on its address that even a slow instruction wins.
+    pub(crate) fn scatters(&self, element: Type, is_masked: bool) -> bool {
+        (self.fast_scatter || is_masked) && self.mask_registers && self.gathers(element)
     }
 
     /// The size of the largest table that is quicker to permute in registers than to gather from.

@@ -276,7 +276,7 @@ impl Emitter<'_, '_, '_> {
 
     /// Stores one element for each lane, wherever they are.
     fn scatter(&mut self, group: &Group, part: Part, offset: i64, vector: Value, mask: Option<Value>) {
-        if !self.context.target.scatters(group.element) {
+        if !self.context.target.scatters(group.element, mask.is_some()) {
             let addresses = self.lane_addresses(group.base, offset, part, mask);
             return self.store_runs(group, &addresses, &[vector]);
         }
