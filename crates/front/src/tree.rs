@@ -119,7 +119,7 @@ impl<'a> Expr<'a> {
             Kind::Address(a) => over(Reach::Variables, 0, &[a]),
             Kind::Compose(parts) => over(Reach::Constants, 0, parts),
             Kind::Negate(a) | Kind::Not(a) => over(Reach::Constants, 1, &[a]),
-            Kind::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem, a, b)
+            Kind::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem | BinaryOp::FDiv, a, b)
                 if b.reach != Reach::Constants =>
             {
                 over(Reach::Constants, SLOW, &[a, b])
