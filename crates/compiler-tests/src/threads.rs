@@ -26,6 +26,7 @@ pub fn forced_plans() -> [Plan; 9] {
         threads,
         groups,
         table_bytes: table_bytes(threads),
+        keeps_arrays: groups == 2,
         tuned: true,
     };
     [

@@ -32,7 +32,7 @@ static FORCED: LazyLock<Option<Plan>> = LazyLock::new(|| {
     let (numbers, apart) = text.strip_suffix(",apart").map_or((&*text, false), |numbers| (numbers, true));
     let number = |word: &str| word.parse().ok().filter(|&number: &u32| number.is_power_of_two() && number <= 16);
     let [x, y, groups] = numbers.split(',').map(number).collect::<Option<Vec<_>>>()?.try_into().ok()?;
-    Some(Plan { items: [x, y], apart, threads: Some([WARP, 2]), groups, table_bytes: 64, tuned: true })
+    Some(Plan { items: [x, y], apart, threads: Some([WARP, 2]), groups, table_bytes: 64, tuned: true, ..Plan::PLAIN })
 });
 
 type Saved = Vec<(Traits, Compiled, bool)>;

@@ -66,6 +66,7 @@ pub fn optimise(module: &mut Module, facts: &Facts, plan: &Plan) {
     /// The instructions of an unrolled loop, for all the work-items of a thread.
     const ROOM: usize = 2400;
     let items = plan.items_per_thread() as usize;
+    let facts = &Facts { few_items: plan.keeps_arrays, ..facts.clone() };
     weft_opt::specialise(module, facts, &MACHINE);
     // The driver unrolls plain loops itself, and quicker than it would compile them unrolled.
     let room = if plan.tuned { (ROOM / items).clamp(100, 400) } else { 0 };

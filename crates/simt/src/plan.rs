@@ -31,14 +31,23 @@ pub struct Plan {
     pub groups: u32,
     /// The size of a block's own copy of each buffer that the kernel only updates with atomics, or 0 for none.
     pub table_bytes: u32,
+    /// Small private arrays with variable indices stay in memory, where otherwise they may become chains of selects.
+    pub keeps_arrays: bool,
     /// Whether to spend time on more than the plain form.
     pub tuned: bool,
 }
 
 impl Plan {
     /// A thread for each work-item, and a block for each group.
-    pub const PLAIN: Self =
-        Self { items: [1, 1], apart: false, threads: None, groups: 1, table_bytes: 0, tuned: false };
+    pub const PLAIN: Self = Self {
+        items: [1, 1],
+        apart: false,
+        threads: None,
+        groups: 1,
+        table_bytes: 0,
+        keeps_arrays: false,
+        tuned: false,
+    };
 
     pub fn items_per_thread(&self) -> u32 {
         self.items[0] * self.items[1]
@@ -57,6 +66,7 @@ const MOST_PLANS: usize = 7;
 /// What decides how much a kernel gains from several work-items in a thread.
 struct Profile {
     size: usize,
+    has_loops: bool,
     /// A loop loads, so rows and columns may share what it loads.
     loads_in_loop: bool,
     /// The bytes of the narrowest access to memory that is not private.
@@ -68,8 +78,13 @@ impl Profile {
     fn of(module: &Module) -> Self {
         let function = &module.functions[module.kernels[0].function];
         let Structure { cfg, loops, .. } = Structure::new(function);
-        let mut profile =
-            Self { size: size(function, cfg.order()), loads_in_loop: false, narrowest: 16, atomics: false };
+        let mut profile = Self {
+            size: size(function, cfg.order()),
+            has_loops: !loops.all.is_empty(),
+            loads_in_loop: false,
+            narrowest: 16,
+            atomics: false,
+        };
         for &block in cfg.order() {
             for inst in function[block].insts.iter().map(|&value| &function[value]) {
                 profile.atomics |= matches!(inst.op, Op::Atomic(..));
@@ -115,20 +130,30 @@ impl Profile {
 
 /// Plans whose blocks are large enough to pay for their copies of small histograms.
 fn with_tables(module: &Module, range: &NdRange, sizes: &[u64]) -> Vec<Plan> {
-    /// For all of a block's copies. Every card has this much.
-    const MOST_BYTES: u64 = 48 << 10;
+    /// For all of a block's copies. A card that has less passes over the plan.
+    const MOST_BYTES: u64 = 96 << 10;
     let tables = crate::counters::tables::candidates(module);
     let largest = tables.iter().map(|&index| sizes[index]).max();
     let Some(bytes) = largest.filter(|&bytes| bytes <= MOST_BYTES / tables.len() as u64) else { return Vec::new() };
     let shapes = match range.global[1] {
-        1 => [([16, 1], [512, 1]), ([4, 1], [256, 1]), ([1, 1], [256, 1])],
-        _ => [([4, 4], [32, 16]), ([4, 1], [32, 8]), ([1, 1], [32, 8])],
+        1 => [([16, 1], [512, 1]), ([4, 1], [256, 1]), ([1, 1], [1024, 1])],
+        _ => [([4, 4], [32, 16]), ([4, 1], [32, 8]), ([1, 1], [32, 32])],
     };
     let table_bytes = bytes.next_multiple_of(4) as u32;
     let plan = |(items, threads)| Plan { items, threads: Some(threads), table_bytes, tuned: true, ..Plan::PLAIN };
     let size = Profile::of(module).size;
     let fits = |plan: &Plan| size * plan.items_per_thread() as usize <= MOST_INSTRUCTIONS;
     shapes.into_iter().map(plan).filter(fits).collect()
+}
+
+/// A warp takes every path of its threads in turn, and a block holds its place until its slowest warp has ended. So loops
+/// whose lengths differ gain from small blocks, and from part-filled warps while the card has more warps than it needs.
+fn in_small_blocks(items: u64) -> impl Iterator<Item = Plan> {
+    /// About so many blocks run at once on a large card.
+    const BLOCKS: u64 = 4096;
+    let fewest = items.div_ceil(BLOCKS).next_power_of_two().min(2 * u64::from(WARP)) as u32;
+    let widths = [fewest].into_iter().chain((4 * fewest < WARP).then_some(4 * fewest));
+    widths.map(|width| Plan { threads: Some([width, 1]), keeps_arrays: true, tuned: true, ..Plan::PLAIN })
 }
 
 /// The tuned plans worth trying for an optimised kernel and launches like `range`, the likeliest best first.
@@ -181,7 +206,7 @@ pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64
                 variations.push(Plan { threads: Some([if profile.loads_in_loop { 16 } else { 8 }, 16]), ..plan });
             }
             // Work-items that lie close together take the same branches, and read the same lines of a picture.
-            if width == WARP && count == 1 {
+            if width == WARP && count == 1 && extent[1] > 1 {
                 variations.push(Plan { threads: Some([8, 16]), ..plan });
             }
         }
@@ -190,6 +215,9 @@ pub fn plans(module: &Module, traits: &Traits, range: &NdRange, local_bytes: u64
                 plans.push(plan);
             }
         }
+    }
+    if profile.has_loops && group.is_none() {
+        plans.extend(in_small_blocks(all_items).filter(|plan| !plans.contains(plan)).collect::<Vec<_>>());
     }
     // Those with one work-item always work.
     let mut room = MOST_PLANS;
