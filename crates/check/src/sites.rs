@@ -57,6 +57,8 @@ pub enum Action {
     Atomic(Access, AtomicOp),
     /// An uninitialised value decides something. `value` is the subject of the access that read it.
     Decide(Decision),
+    /// The object is given an uninitialised value, which the access with the subject `value` has read.
+    Stain,
     DivideByZero,
     /// Comes before a barrier with the fence flags `value`, or before a collective.
     Meet(Meeting),

@@ -166,3 +166,13 @@ kernel void indices_are_not_uploaded(global int *out, global const int *in, glob
 kernel void through_a_copy_on_the_host(global int *out, global const int *in) {
     out[get_global_id(0)] = in[get_global_id(0)] + 1;  //! uninitialised
 }
+
+// launch: 16, None, ints(16), fresh(16, written=8 if FAULTY else 16)
+kernel void blames_the_buffer_and_not_its_copies(global int *out, global const int *in) {
+    struct { int a, b; } pair = {1, 2};
+    int i = get_global_id(0), x;
+    x = in[i];  //! uninitialised
+    pair.a = x;
+    if (x > 0) out[i] = 1;  //! uninitialised
+    if (pair.a < 0) out[i] = 2;
+}

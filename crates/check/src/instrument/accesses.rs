@@ -101,6 +101,11 @@ impl Rewriter<'_, '_> {
         let target = self.target(value, self.manner(value, memory), Action::Write);
         let mut stored = self.build.function[value].args[1];
         let mut bits = self.output(body, at, &target).unwrap_or_else(|| self.build.int(target.ty.as_int(), 0));
+        if let Some(Unset { origin, .. }) = self.unset[stored] {
+            let (any, none) = (Unset { bits, origin }.any(&mut self.build), self.build.int(Type::I64, 0));
+            let object = self.provenance(self.build.function[value].args[0]).object;
+            self.request_if(any, Action::Stain, Some(object), &[none, none, origin]);
+        }
         // This is how the front end unsets a variable.
         if self.build.function[stored].op == Op::Undef && target.space == Space::Private {
             (stored, bits) = (self.build.int(target.ty, 0), self.build.int(target.ty.as_int(), -1));

@@ -124,7 +124,7 @@ impl Rewriter<'_, '_> {
 
     pub fn request(&mut self, action: Action, object: Option<Value>, operands: &[Value]) -> Value {
         let words = self.words(action, object, operands);
-        guards::request(&mut self.build, &words)
+        self.shared.guards.requester.request(&mut self.build, &words)
     }
 
     pub fn request_if(&mut self, condition: Value, action: Action, object: Option<Value>, operands: &[Value]) {

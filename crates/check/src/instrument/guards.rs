@@ -3,8 +3,8 @@
 
 use rustc_hash::FxHashMap;
 use weft_ir::{
-    Args, AtomicOp, BinaryOp, Builder, CastOp, FuncId, Function, IntCond, Linkage, Memory, Module, Op, Service, Space,
-    Sync, Type, Value,
+    Args, AtomicOp, BinaryOp, Builder, CastOp, FuncId, Function, Inlining, IntCond, Linkage, Memory, Module, Op,
+    Service, Space, Sync, Type, Value,
 };
 
 use super::provenance::Provenance;
@@ -23,24 +23,41 @@ pub enum Guard {
     Atomic(Type, Space, AtomicOp, Sync),
 }
 
-#[derive(Default)]
-pub struct Guards(FxHashMap<Guard, FuncId>);
+pub struct Guards {
+    known: FxHashMap<Guard, FuncId>,
+    pub requester: Requester,
+}
 
 impl Guards {
+    pub fn new(module: &mut Module) -> Self {
+        let mut function = Function::new("check.request", Linkage::Internal, &[Type::I64; 6], &[Type::I64]);
+        function.inlining = Inlining::Never;
+        let (words, mut build) = (function.params().to_vec(), Builder::new(&mut function, Function::ENTRY));
+        let answer = build.inst(Op::Service(Service::Check), Type::I64, &words);
+        build.ret(&[answer]);
+        Self { known: FxHashMap::default(), requester: Requester(module.functions.push(function)) }
+    }
+
     pub fn call(&mut self, module: &mut Module, build: &mut Builder, guard: Guard, args: &[Value]) -> Args {
-        let id = *self.0.entry(guard).or_insert_with(|| {
+        let id = *self.known.entry(guard).or_insert_with(|| {
             let params: Vec<_> = args.iter().map(|&arg| build.ty(arg)).collect();
-            module.functions.push(guard.function(&params))
+            module.functions.push(guard.function(&params, self.requester))
         });
         build.call(id, args, &module.functions[id].returns)
     }
 }
 
-/// Makes a request with these words, and zeros for the rest.
-pub fn request(build: &mut Builder, words: &[Value]) -> Value {
-    let mut words = Args::from_slice(words);
-    words.resize(6, build.int(Type::I64, 0));
-    build.inst(Op::Service(Service::Check), Type::I64, &words)
+/// The one function that makes requests. Vector code needs a loop over its lanes for that, which is slow to compile.
+#[derive(Clone, Copy)]
+pub struct Requester(FuncId);
+
+impl Requester {
+    /// Makes a request with these words, and zeros for the rest.
+    pub fn request(self, build: &mut Builder, words: &[Value]) -> Value {
+        let mut words = Args::from_slice(words);
+        words.resize(6, build.int(Type::I64, 0));
+        build.call(self.0, &words, &[Type::I64])[0]
+    }
 }
 
 /// The bits of any value.
@@ -71,7 +88,7 @@ fn unless(build: &mut Builder, condition: Value, otherwise: impl FnOnce(&mut Bui
 }
 
 impl Guard {
-    fn function(self, params: &[Type]) -> Function {
+    fn function(self, params: &[Type], requester: Requester) -> Function {
         let (name, returns) = match self {
             Self::RequestIf => ("check", vec![]),
             Self::Load(ty, ..) => ("check.load", vec![ty, ty.as_int()]),
@@ -83,13 +100,16 @@ impl Guard {
         let build = &mut Builder::new(&mut function, Function::ENTRY);
         let access = |ty, space| {
             let mut rest = params[1..].iter().copied();
-            (Guarded { item: params[0], at: Provenance::take(space, &mut rest), ty, space }, rest.collect::<Args>())
+            (
+                Guarded { requester, item: params[0], at: Provenance::take(space, &mut rest), ty, space },
+                rest.collect::<Args>(),
+            )
         };
         let results = match self {
             Self::RequestIf => {
                 unless(build, params[0], |_| Args::new());
                 build.function[build.block].cold = true;
-                request(build, &params[1..]);
+                requester.request(build, &params[1..]);
                 Args::new()
             }
             Self::Load(ty, space, memory) => {
@@ -111,6 +131,7 @@ impl Guard {
 }
 
 struct Guarded {
+    requester: Requester,
     item: Value,
     at: Provenance,
     ty: Type,
@@ -140,7 +161,7 @@ impl Guarded {
         let base = if self.space == Space::Private { none } else { to_word(build, self.at.base) };
         let mut words = vec![self.item, self.at.object, build.select(is_private, none, base), self.at.offset];
         words.extend(operands.iter().map(|&operand| to_word(build, operand)));
-        request(build, &words)
+        self.requester.request(build, &words)
     }
 
     /// Goes on with the access's place in the twin, if there is one. Otherwise the function returns `results`.
@@ -156,7 +177,7 @@ impl Guarded {
         unless(build, fits, |build| {
             let word = self.request(build, &[]);
             let unset = match ty.bits() {
-                64 => request(build, &[self.item, rest]),
+                64 => self.requester.request(build, &[self.item, rest]),
                 _ => build.binary_with(BinaryOp::LShr, word, 32),
             };
             [from_word(build, word, ty), from_word(build, unset, ty.as_int())][..].into()

@@ -52,7 +52,7 @@ pub fn instrument(module: &mut Module, sub_group_size: u32, address: impl Fn(Glo
         releases: releases(module, &ids, &treatments),
         sub_group_size,
     };
-    let (guards, known_sites, globals, own_results) = Default::default();
+    let (guards, (known_sites, globals, own_results)) = (Guards::new(module), Default::default());
     let mut shared = Shared { module, treatments, classes, guards, tables, known_sites, globals, own_results };
     for id in shared.module.globals.keys() {
         let global = &shared.module.globals[id];

@@ -5,7 +5,6 @@ use weft_ir::{BinaryOp, Function, Memory, Op, ParamKind, Query, Space, Type, Val
 
 use super::classes::Pointer;
 use super::function::Rewriter;
-use super::guards::request;
 use super::provenance::Provenance;
 use crate::sites::{Action, ENTER, Home, Subject, UNCHECKED, words};
 
@@ -16,7 +15,7 @@ impl Rewriter<'_, '_> {
         let ids = [(Query::GroupId, Query::NumGroups), (Query::LocalId, Query::LocalSize)];
         let [group, place] = ids.map(|(id, size)| self.linear(id, size));
         let (launch, enter) = (self.word(table, words::LAUNCH), self.build.int(Type::I64, ENTER as i64));
-        self.item = request(&mut self.build, &[launch, enter, group, place]);
+        self.item = self.shared.guards.requester.request(&mut self.build, &[launch, enter, group, place]);
         for (index, param) in params.into_iter().enumerate() {
             self.provenances[param] = self.argument(table, index, param);
         }

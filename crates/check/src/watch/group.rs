@@ -6,6 +6,7 @@ use std::mem::{Discriminant, discriminant};
 use rustc_hash::FxHashMap;
 use weft_ir::Space;
 use weft_runtime::check::{self, Written};
+use weft_runtime::process::nanoseconds;
 
 use super::Watched;
 use super::meetings::Round;
@@ -45,6 +46,7 @@ pub struct Group<'a> {
     /// The objects that such pointers can point into, by their addresses.
     findable: BTreeMap<u64, usize>,
     occurrences: FxHashMap<(Subject, u64, Discriminant<Event>), Occurrence>,
+    reported_at: u64,
 }
 
 impl<'a> Group<'a> {
@@ -58,7 +60,20 @@ impl<'a> Group<'a> {
         }
         let (id, items, round, trusting_from, displaced, findable, occurrences) = Default::default();
         let (sites, layout) = (&launch.checker.tables.sites, launch.layout);
-        Self { launch, sites, layout, id, items, round, trusting_from, displaced, targets, findable, occurrences }
+        Self {
+            launch,
+            sites,
+            layout,
+            id,
+            items,
+            round,
+            trusting_from,
+            displaced,
+            targets,
+            findable,
+            occurrences,
+            reported_at: nanoseconds(),
+        }
     }
 
     #[inline]
@@ -72,6 +87,7 @@ impl<'a> Group<'a> {
     #[inline(never)]
     fn start(&mut self, group: u64) {
         self.end_round();
+        self.report_if_late();
         (self.id, self.round, self.trusting_from) = (Some(group), Round::default(), u64::MAX);
         let sizes = WorkItem::new(&self.launch.range, group, 0).group_size;
         self.items.resize(sizes.iter().product::<u64>() as usize, Item::default());
@@ -96,6 +112,12 @@ impl<'a> Group<'a> {
             Action::Meet(_) => self.meet(place, subject.site(), value),
             Action::MeetSubGroup(_) => self.meet_sub_group(place, subject.site(), offset, value),
             Action::Decide(decision) => self.decide(place, subject.site(), Subject(value), decision),
+            Action::Stain => {
+                let origin = self.first_origin(Subject(value));
+                if origin.object() != subject.object() {
+                    self.targets[subject.object()].stain = Some(origin);
+                }
+            }
             Action::DivideByZero => self.note(place, subject, 0, Event::DivisionByZero),
             Action::MissImage { .. } => {
                 self.note(place, subject, 0, Event::OutsideImage([base, offset, value].map(|word| word as i32)));
@@ -107,8 +129,14 @@ impl<'a> Group<'a> {
 
     #[cold]
     pub fn decide(&mut self, place: usize, site: usize, origin: Subject, decision: crate::sites::Decision) {
+        let origin = self.first_origin(origin);
         let event = Event::Unset { read_at: origin.site(), decision };
         self.note(place, Subject::new(site, origin.object()), origin.site() as u64, event);
+    }
+
+    /// The read that an uninitialised value started from, given one that it has been through.
+    fn first_origin(&self, read: Subject) -> Subject {
+        self.targets[read.object()].stain.unwrap_or(read)
     }
 
     /// Gives the half of a subject for the object that `address` points into, or else just past or before.
@@ -150,8 +178,6 @@ impl<'a> Group<'a> {
     /// Counts an occurrence of a fault. `other` tells apart those with one subject and one kind of event.
     #[cold]
     pub fn note(&mut self, place: usize, subject: Subject, other: u64, event: Event) {
-        /// A loop that a suppressed read keeps from ending is reported while it runs.
-        const MOST_HELD: u64 = 1 << 26;
         let key = (subject, other, discriminant(&event));
         let Some(known) = self.occurrences.get_mut(&key) else {
             let (item, object) = (self.work_item(self.items[place].clock.now), &self.targets[subject.object()]);
@@ -160,7 +186,17 @@ impl<'a> Group<'a> {
             return;
         };
         known.count += 1;
-        if known.count == MOST_HELD {
+        // A suppressed read may keep a loop from ending.
+        if known.count.is_multiple_of(1 << 16) {
+            self.report_if_late();
+        }
+    }
+
+    /// A long launch is reported as it goes, since the user may interrupt it.
+    fn report_if_late(&mut self) {
+        const MOST_HELD_NANOS: u64 = 2_000_000_000;
+        if !self.occurrences.is_empty() && nanoseconds() - self.reported_at > MOST_HELD_NANOS {
+            self.reported_at = nanoseconds();
             let checker = self.launch.checker;
             checker.reporter.report(&checker.tables, self.take_occurrences().collect());
         }

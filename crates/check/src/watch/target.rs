@@ -8,6 +8,7 @@ use weft_runtime::check::Written;
 
 use super::shadow::Shadow;
 use crate::report::Named;
+use crate::sites::Subject;
 
 #[derive(Clone)]
 pub struct Target {
@@ -20,6 +21,8 @@ pub struct Target {
     pub shadow: Option<Arc<Shadow>>,
     /// Present if some of it may be uninitialised.
     pub written: Option<Arc<Written>>,
+    /// Where the last uninitialised value that it was given came from, if that is another object.
+    pub stain: Option<Subject>,
     /// The offsets from the first to the last that have been read, and written.
     pub touched: [Range<u64>; 2],
 }
@@ -30,7 +33,16 @@ impl Target {
 
     pub fn new(named: Named, start: u64, size: u64) -> Self {
         let touched = [(); 2].map(|()| Range { start: u64::MAX, end: 0 });
-        Self { is_read_only: named.space == Space::Constant, named, start, size, shadow: None, written: None, touched }
+        Self {
+            is_read_only: named.space == Space::Constant,
+            named,
+            start,
+            size,
+            shadow: None,
+            written: None,
+            stain: None,
+            touched,
+        }
     }
 
     pub fn is_global(&self) -> bool {
