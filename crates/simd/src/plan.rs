@@ -56,6 +56,11 @@ pub fn plans(module: &Module, facts: &Facts, target: &Target) -> Vec<Plan> {
     if usage.spins || dims.clone().count() == 0 {
         return vec![rounds_as_lanes];
     }
+    // Most of a checked kernel's time goes to requests, lane by lane, so more code would only take longer to compile.
+    if usage.checked {
+        let is_narrow = facts.local_size.is_some_and(|size| size[0] < 4);
+        return vec![if is_narrow { Plan::ONE_LANE } else { plain }];
+    }
     let own = module.functions[module.kernels[0].function].reachable_insts().count();
     if usage.sub_groups || own > 4 * MOST_INSTRUCTIONS {
         return vec![Plan { speculate: own < MOST_INSTRUCTIONS / 2, ..plain }];
