@@ -341,7 +341,8 @@ names! {
         DeviceQueue,
         /// \[\] The device's timer, in nanoseconds.
         Clock,
-        /// \[six words\] A request of a checked kernel, which the checker defines.
+        /// \[six words\] A request of a checked kernel, which the checker defines. A device makes those of all lanes at
+        /// once, as \[the address of a row for each word, lanes, mask\], and finds the answers in the first row.
         Check,
     }
 }

@@ -49,7 +49,7 @@ impl Launch {
     }
 }
 
-/// What belongs to one thread. Each [`weft_ir::Op::Service`] gets this struct's address as a new first operand.
+/// What belongs to one thread. Each [`weft_ir::Op::Service`] but a check gets this struct's address as a new first operand.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Worker {

@@ -20,10 +20,14 @@ impl At {
         self.base.wrapping_add(self.offset)
     }
 
+    pub fn is_aligned(self, access: Access) -> bool {
+        self.address() & (u64::from(access.align) - 1) == 0
+    }
+
     /// # Safety
     /// The bytes can be read.
     #[inline]
-    unsafe fn load(self, bytes: u8) -> u64 {
+    pub unsafe fn load(self, bytes: u8) -> u64 {
         let address = self.address() as *const u8;
         // SAFETY: the caller vouches for it.
         unsafe {
@@ -39,7 +43,7 @@ impl At {
     /// # Safety
     /// The bytes can be written.
     #[inline]
-    unsafe fn store(self, bytes: u8, value: u64) {
+    pub unsafe fn store(self, bytes: u8, value: u64) {
         let address = self.address() as *mut u8;
         // SAFETY: the caller vouches for it.
         unsafe {
@@ -66,7 +70,7 @@ impl Group<'_> {
     fn judge(&mut self, at: At, access: Access, writes: bool) -> Verdict {
         let target = &self.targets[at.subject.object()];
         let is_sound = target.holds(at.offset, access.bytes.into())
-            && at.address() & (u64::from(access.align) - 1) == 0
+            && at.is_aligned(access)
             && !(writes && target.is_read_only)
             && at.subject.0 & Subject::PRIVATE == 0;
         if is_sound { Verdict::Sound } else { self.condemn(at.place, at.subject, at.base, at.offset, access, writes) }
@@ -92,7 +96,7 @@ impl Group<'_> {
             }
             _ if is_private => (Event::Misaligned(offset), Verdict::Suppressed),
             _ if writes && target.named.space == Space::Constant => (Event::ReadOnly, Verdict::Suppressed),
-            _ if at.address().is_multiple_of(access.align.into()) => (Event::ReadOnly, Verdict::Sound),
+            _ if at.is_aligned(access) => (Event::ReadOnly, Verdict::Sound),
             _ => (Event::Misaligned(offset), Verdict::Misaligned),
         };
         self.note(place, subject, offset >> 63, event);
@@ -106,19 +110,11 @@ impl Group<'_> {
         match self.judge(at, access, false) {
             Verdict::Sound => self.record_read(at, access),
             Verdict::Misaligned => {}
-            Verdict::Suppressed => {
-                self.items[at.place].rest = 0;
-                return 0;
-            }
+            Verdict::Suppressed => return self.items[at.place].answer_read(0, 0, access),
         }
         let unset = self.targets[at.subject.object()].unset(at.offset, access.bytes.into());
         // SAFETY: the bytes lie in the object.
-        let value = unsafe { at.load(access.bytes) };
-        if access.bytes < 8 {
-            return value | unset << 32;
-        }
-        self.items[at.place].rest = unset;
-        value
+        self.items[at.place].answer_read(unsafe { at.load(access.bytes) }, unset, access)
     }
 
     /// # Safety

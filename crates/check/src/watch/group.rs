@@ -9,13 +9,14 @@ use weft_runtime::check::{self, Written};
 use weft_runtime::process::nanoseconds;
 
 use super::Watched;
+use super::accesses::At;
 use super::meetings::Round;
 use super::races::Displaced;
 use super::shadow::Shadow;
 use super::tags::{Clock, Layout, Tag};
 use super::target::Target;
 use crate::report::{Event, Named, Occurrence, WorkItem};
-use crate::sites::{Action, NULL, Site, Subject, UNCHECKED, WILD};
+use crate::sites::{Access, Action, NULL, Site, Subject, UNCHECKED, WILD};
 
 #[derive(Clone, Copy, Default)]
 pub struct Item {
@@ -28,6 +29,18 @@ pub struct Item {
     pub written: u64,
     /// The answer to its next [`Action::Rest`], which comes after the requests of other lanes.
     pub rest: u64,
+}
+
+impl Item {
+    /// The first answer to an [`Action::Read`].
+    #[inline(always)]
+    pub fn answer_read(&mut self, value: u64, unset: u64, access: Access) -> u64 {
+        if access.bytes < 8 {
+            return value | unset << 32;
+        }
+        self.rest = unset;
+        value
+    }
 }
 
 pub struct Group<'a> {
@@ -98,8 +111,8 @@ impl<'a> Group<'a> {
     /// # Safety
     /// As for [`super::answer`].
     #[inline(always)]
-    pub unsafe fn answer(&mut self, place: usize, subject: Subject, [base, offset, value, unset]: [u64; 4]) -> u64 {
-        let at = super::accesses::At { place, subject, base, offset };
+    pub unsafe fn answer(&mut self, at: At, [value, unset]: [u64; 2]) -> u64 {
+        let At { place, subject, base, offset } = at;
         match self.sites[subject.site()].action {
             // SAFETY: the code has computed the offset from the object at this base.
             Action::Read(access) => return unsafe { self.read(at, access) },

@@ -5,6 +5,7 @@
 
 mod accesses;
 mod group;
+mod lanes;
 mod meetings;
 mod races;
 mod shadow;
@@ -30,6 +31,7 @@ use crate::Checker;
 use crate::report::Named;
 use crate::sites::{ENTER, Home, Object, Subject, Usage, words};
 use group::Group;
+use lanes::{Lanes, each};
 use shadow::Shadow;
 use tags::Layout;
 use target::Target;
@@ -194,7 +196,7 @@ impl<'a> Watched<'a> {
         let tell = |run: Range<u64>, writes| check::touched(run.start as usize..run.end as usize, writes);
         for ((_, writes), (hull, shadow)) in hulls {
             match shadow.filter(|_| self.is_exact) {
-                Some(shadow) => shadow.runs(hull, writes).for_each(|run| tell(run, writes)),
+                Some(shadow) => shadow.tags().runs(hull, writes).for_each(|run| tell(run, writes)),
                 None => tell(hull, writes),
             }
         }
@@ -223,29 +225,31 @@ impl<'a> Watched<'a> {
 /// A work-item's word has its place in the group above the address of the group.
 const PLACE_SHIFT: u32 = 48;
 
-/// Answers a [`weft_ir::Service::Check`], after a first operand of the device's own.
+/// Answers a [`weft_ir::Service::Check`] for the lanes of `mask`. Each of its words has a row of `count` at `words`, and
+/// the answers replace the first.
 ///
 /// # Safety
 /// The words are those of a kernel that [`Checker::run`] is running.
-pub unsafe extern "C" fn answer(
-    _: u64,
-    item: u64,
-    subject: u64,
-    base: u64,
-    offset: u64,
-    value: u64,
-    unset: u64,
-) -> u64 {
-    let subject = Subject(subject);
+pub unsafe extern "C" fn answer(words: *mut u64, count: usize, mask: u64) -> u64 {
     // SAFETY: the first request has the launch's address, and gives the rest that of a group which only this thread uses.
-    let answer = || unsafe {
-        if subject.site() == ENTER {
+    let answer = |first: usize| unsafe {
+        let mut lanes = Lanes { words: std::slice::from_raw_parts_mut(words, 6 * count), count };
+        let [item, subject, id, ..] = lanes.request(first);
+        if Subject(subject).site() == ENTER {
             let mut group = (*(item as *const Watched)).group();
-            group.as_mut().enter(base, offset as usize);
-            return group.as_ptr() as u64 | offset << PLACE_SHIFT;
+            for lane in each(mask) {
+                let [_, _, _, place, ..] = lanes.request(lane);
+                group.as_mut().enter(id, place as usize);
+                lanes.words[lane] = group.as_ptr() as u64 | place << PLACE_SHIFT;
+            }
+            return;
         }
         let group = &mut *((item & ((1 << PLACE_SHIFT) - 1)) as *mut Group);
-        group.answer((item >> PLACE_SHIFT) as usize, subject, [base, offset, value, unset])
+        for lane in each(group.answer_quiet(&mut lanes, mask, Subject(subject))) {
+            let (at, stored) = lanes.access(lane);
+            lanes.words[lane] = group.answer(at, stored);
+        }
     };
-    catch_unwind(AssertUnwindSafe(answer)).unwrap_or(0)
+    let _ = catch_unwind(AssertUnwindSafe(|| each(mask).next().map(answer)));
+    0
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::accesses::At;
 use super::group::Group;
+use super::shadow::Shadow;
 use super::tags::{Distance, Tag};
 use crate::report::{Event, Race};
 use crate::sites::{Access, Manner, Subject};
@@ -18,7 +19,7 @@ pub const fn bit(distance: Distance) -> u8 {
 }
 
 /// The bit of a grain in [`super::group::Item::written`].
-fn filter_bit(at: At) -> u64 {
+pub fn filter_bit(at: At) -> u64 {
     1 << ((at.base + at.offset).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58)
 }
 
@@ -65,7 +66,7 @@ impl Group<'_> {
         let (now, mut rival) = (self.begin(at, access, false), None);
         let (target, item) = (&self.targets[at.subject.object()], &self.items[at.place]);
         let unordered = |earlier| item.clock.unordered(&self.layout, earlier, now, target.is_global());
-        let Some(shadow) = &target.shadow else { return };
+        let Some(shadow) = target.shadow.as_deref().map(Shadow::tags) else { return };
         shadow.for_each(
             target.start + at.offset,
             access.bytes,
@@ -97,7 +98,7 @@ impl Group<'_> {
         self.items[at.place].written |= filter_bit(at);
         let (target, item) = (&self.targets[at.subject.object()], &self.items[at.place]);
         let unordered = |earlier| item.clock.unordered(&self.layout, earlier, now, target.is_global());
-        let Some(shadow) = &target.shadow else { return store() };
+        let Some(shadow) = target.shadow.as_deref().map(Shadow::tags) else { return store() };
         let (address, mut new) = (target.start + at.offset, now);
         shadow.for_each(
             address,
@@ -183,7 +184,7 @@ impl Displaced {
 
     /// [`Tag::and`], for the tag in `cell`.
     #[inline(always)]
-    fn join(&self, cell: &AtomicU64, earlier: Tag, now: Tag, distance: Distance) -> Tag {
+    pub fn join(&self, cell: &AtomicU64, earlier: Tag, now: Tag, distance: Distance) -> Tag {
         let (both, cell) = (earlier.and(now, distance), cell.as_ptr() as usize);
         if both != earlier {
             self.0[cell % Self::COUNT].set((cell, earlier));
@@ -198,7 +199,7 @@ impl Displaced {
 
 /// Threads that share a table or a counter must not fight over its shadow, so a tag that stays is not stored.
 #[inline]
-fn update(place: &AtomicU64, tag: Tag) {
+pub fn update(place: &AtomicU64, tag: Tag) {
     if place.load(Relaxed) != tag.0 {
         place.store(tag.0, Release);
     }

@@ -64,12 +64,12 @@ impl Target {
     #[inline]
     pub fn unset(&self, offset: u64, bytes: u64) -> u64 {
         let start = self.start.wrapping_add(offset) as usize;
-        self.written.as_ref().map_or(0, |written| written.unset(start, bytes as usize))
+        self.written.as_ref().map_or(0, |written| written.bits().unset(start, bytes as usize))
     }
 
     #[inline]
     pub fn set_unset(&self, offset: u64, bytes: u64, unset: u64) {
         let start = self.start.wrapping_add(offset) as usize;
-        self.written.iter().for_each(|written| written.set_unset(start, bytes as usize, unset));
+        self.written.iter().for_each(|written| written.bits().set_unset(start, bytes as usize, unset));
     }
 }

@@ -89,6 +89,7 @@ fn fits(function: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
             let count = match service {
                 Service::Clock => 0,
                 Service::Printf | Service::DeviceQueue => 2,
+                Service::Check if args.len() == 3 => 3,
                 Service::Check => 6,
             };
             // A device may put one of its own in front.

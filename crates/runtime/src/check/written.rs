@@ -27,26 +27,9 @@ impl Written {
             [addresses.start - self.addresses.start..addresses.end.min(self.addresses.end) - self.addresses.start]
     }
 
-    /// The bits without values of the `bytes` at `address`, which are in the buffer and at most 8.
     #[inline(always)]
-    pub fn unset(&self, address: usize, bytes: usize) -> u64 {
-        let unset = |all: &[AtomicU8]| all.iter().rfold(0, |unset, set| unset << 8 | u64::from(!set.load(Relaxed)));
-        // The usual size gets straight code.
-        match &self.bits.bytes()[address - self.addresses.start..][..bytes] {
-            all @ [_, _, _, _] => unset(all),
-            all => unset(all),
-        }
-    }
-
-    /// The reverse of [`Self::unset`].
-    #[inline(always)]
-    pub fn set_unset(&self, address: usize, bytes: usize, unset: u64) {
-        let set =
-            |all: &[AtomicU8]| all.iter().zip((!unset).to_le_bytes()).for_each(|(at, set)| at.store(set, Relaxed));
-        match &self.bits.bytes()[address - self.addresses.start..][..bytes] {
-            all @ [_, _, _, _] => set(all),
-            all => set(all),
-        }
+    pub fn bits(&self) -> Bits<'_> {
+        Bits { start: self.addresses.start, set: self.bits.bytes() }
     }
 
     pub fn clear(&self) {
@@ -69,6 +52,37 @@ impl Written {
         }
         for bits in self.of(run) {
             bits.store(copied.next().map_or(u8::MAX, |bits| bits.load(Relaxed)), Relaxed);
+        }
+    }
+}
+
+/// The same, in a form that a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub struct Bits<'a> {
+    start: usize,
+    set: &'a [AtomicU8],
+}
+
+impl Bits<'_> {
+    /// The bits without values of the `bytes` at `address`, which are in the buffer and at most 8.
+    #[inline(always)]
+    pub fn unset(self, address: usize, bytes: usize) -> u64 {
+        let unset = |all: &[AtomicU8]| all.iter().rfold(0, |unset, set| unset << 8 | u64::from(!set.load(Relaxed)));
+        // The usual size gets straight code.
+        match &self.set[address - self.start..][..bytes] {
+            all @ [_, _, _, _] => unset(all),
+            all => unset(all),
+        }
+    }
+
+    /// The reverse of [`Self::unset`].
+    #[inline(always)]
+    pub fn set_unset(self, address: usize, bytes: usize, unset: u64) {
+        let set =
+            |all: &[AtomicU8]| all.iter().zip((!unset).to_le_bytes()).for_each(|(at, set)| at.store(set, Relaxed));
+        match &self.set[address - self.start..][..bytes] {
+            all @ [_, _, _, _] => set(all),
+            all => set(all),
         }
     }
 }

@@ -7,6 +7,7 @@ mod accesses;
 mod addresses;
 mod atomics;
 pub mod calls;
+mod checks;
 mod control;
 mod guesses;
 mod loads;
@@ -24,7 +25,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use weft_ir::{Args, BinaryOp, Block, Edge, Function, Global, GlobalId, Op, PrimaryMap, SecondaryMap, Value};
+use weft_ir::{Args, BinaryOp, Block, Edge, Function, Global, GlobalId, Op, PrimaryMap, SecondaryMap, Service, Value};
 use weft_opt::analysis::alias::Aliases;
 use weft_opt::analysis::ranges::Ranges;
 use weft_opt::analysis::structure::use_counts;
@@ -295,6 +296,7 @@ impl Emitter<'_, '_, '_> {
                 Op::Result(index) => {
                     self.results[&inst.args[0]].iter().map(|results| results[index as usize]).collect()
                 }
+                Op::Service(Service::Check) => self.check(value),
                 Op::Service(_) => self.one_by_one(value),
                 Op::SubGroupShuffle => smallvec![self.sub_group_shuffle(value)],
                 Op::SubGroupBallot => smallvec![self.ballot(value)],

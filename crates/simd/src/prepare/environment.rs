@@ -3,7 +3,9 @@
 use std::mem::offset_of;
 
 use rustc_hash::FxHashMap;
-use weft_ir::{BinaryOp, CastOp, FuncId, GlobalId, IntCond, Module, Op, Query, SecondaryMap, Space, Type, Value};
+use weft_ir::{
+    BinaryOp, CastOp, FuncId, GlobalId, IntCond, Module, Op, Query, SecondaryMap, Service, Space, Type, Value,
+};
 
 use super::private::PrivateMemory;
 use super::usage::Usage;
@@ -47,7 +49,7 @@ pub fn units(
         unit.rewrite(|place, value| match place.unit.function[value].op {
             Op::Query(query, dim) => Some(answer(place, query, dim.into(), flattened)),
             Op::InSpace(space) => Some(in_space(place, place.unit.function[value].args[0], space)),
-            Op::Service(_) => {
+            Op::Service(service) if service != Service::Check => {
                 let worker = place.unit.input(Input::Worker);
                 place.unit.function[value].args.insert(0, worker);
                 None
