@@ -106,6 +106,15 @@ impl Emitter<'_, '_, '_> {
 
     /// Any address, with 32-bit indices where they are sure to be enough.
     pub(super) fn indexed(&mut self, pointer: Value, part: Part) -> Indexed {
+        self.index_address(pointer, part, false)
+    }
+
+    /// An address in a small object, counted from the object's start, so that its bytes fit in 32 bits too.
+    pub(super) fn indexed_from_start(&mut self, pointer: Value, part: Part) -> Indexed {
+        self.index_address(pointer, part, true)
+    }
+
+    fn index_address(&mut self, pointer: Value, part: Part, from_start: bool) -> Indexed {
         let (Sum { root, terms }, lanes) = (self.sum(pointer), self.layout.lanes);
         if self.shape(root).lane != Some(0) {
             let (pointers, base) = (self.vector(pointer, part), self.out.int(self.source[pointer].ty, 0));
@@ -122,7 +131,7 @@ impl Emitter<'_, '_, '_> {
             Op::Cast(CastOp::ZExt) => self.source[self.source[term].args[0]].ty.bits() < 32,
             _ => self.shape(term).small,
         };
-        let exact = matches!(varying[..], [(term, 1 | 2 | 4 | 8)] if fits(term));
+        let exact = !from_start && matches!(varying[..], [(term, 1 | 2 | 4 | 8)] if fits(term));
         // An offset from the start of a small object fits in 32 bits, whatever its terms are.
         let wrapping = !exact && self.is_small(pointer);
         let (in_base, in_index) = if wrapping { (&[][..], &terms[..]) } else { (&uniform[..], &varying[..]) };

@@ -227,7 +227,8 @@ impl Emitter<'_, '_, '_> {
             let addresses = self.lane_addresses(group.base, offset, part, mask);
             return self.load_runs(group, &addresses, 1)[0];
         }
-        let Indexed { base, index, scale } = self.indexed(group.base, part);
+        let Indexed { base, index, scale } =
+            if narrow { self.indexed_from_start(group.base, part) } else { self.indexed(group.base, part) };
         let (base, mask, out) = (self.out.ptr_offset(base, offset), self.mask_or_all(mask), &mut *self.out);
         if size >= 4 {
             return out.inst(
