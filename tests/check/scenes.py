@@ -11,13 +11,17 @@ from contextlib import contextmanager
 import numpy as np
 import pyopencl as cl
 
+from raw_api import RawApi, words
+
 SIDE = 16
 COUNT = SIDE * SIDE
 SOURCE = """
 kernel void NAME_write(global int *data) { data[get_global_id(1) * 16 + get_global_id(0)] = 1; }
 kernel void NAME_read(global int *data) { if (data[get_global_id(1) * 16 + get_global_id(0)] == 7) printf("?"); }
 kernel void NAME_count(global int *data) { atomic_inc(data); }
+kernel void NAME_paint(write_only image2d_t data) { write_imagei(data, (int2)(get_global_id(0), get_global_id(1)), 1); }
 """
+SEMAPHORE_TYPE, BINARY = 0x203D, 1
 SCENES: dict[str, tuple[str | None, Callable[["Stage"], None]]] = {}
 UNORDERED, MAPPED = "unordered-commands", "mapped-buffer"
 
@@ -59,6 +63,10 @@ class Stage:
         allocation = cl.SVMAllocation(self.context, 4 * COUNT, 0, cl.svm_mem_flags.READ_WRITE | flags)
         cl.enqueue_copy(self.a, allocation, self.host)
         return allocation
+
+    def image(self) -> cl.Image:
+        pixel = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)
+        return cl.create_image(self.context, cl.mem_flags.COPY_HOST_PTR, pixel, (SIDE, SIDE), hostbuf=self.host)
 
     def finish(self) -> None:
         for queue in self.a, self.b, self.loose:
@@ -142,6 +150,21 @@ def long_loop(s):
         s.launch("read", s.b, size=(1, 1))
 
 
+@scene(UNORDERED)
+def image_is_read_while_it_is_painted(s):
+    image = s.image()
+    s.launch("paint", s.a, data=image)
+    cl.enqueue_copy(s.b, s.host, image, origin=(0, 0), region=(SIDE, SIDE))
+
+
+@scene(MAPPED)
+def image_is_painted_while_mapped(s):
+    image = s.image()
+    array = cl.enqueue_map_image(s.a, image, cl.map_flags.READ, (0, 0), (SIDE, SIDE), (SIDE, SIDE), np.int32)[0]
+    s.launch("paint", s.a, data=image)
+    array.base.release(s.a)
+
+
 @scene(MAPPED)
 def read_while_mapped_for_writing(s):
     with s.mapped(cl.map_flags.WRITE):
@@ -217,6 +240,23 @@ def ordered_by_a_callback_that_opens_a_gate(s):
     s.launch("read", s.b, after=gate)
     s.launch("write", s.a).set_callback(complete, lambda _: gate.set_status(complete))
     gate.wait()
+
+
+@scene(None)
+def ordered_by_a_semaphore(s):
+    api = RawApi(s.context.devices[0].platform)
+    semaphore = api.create("clCreateSemaphoreWithPropertiesKHR", s.context, words(SEMAPHORE_TYPE, BINARY, 0))
+    s.launch("write", s.a)
+    assert api.clEnqueueSignalSemaphoresKHR(s.a, 1, words(semaphore), None, 0, None, None) == 0
+    assert api.clEnqueueWaitSemaphoresKHR(s.b, 1, words(semaphore), None, 0, None, None) == 0
+    s.launch("read", s.b)
+
+
+@scene(UNORDERED)
+def image_counts_as_a_whole(s):
+    image = s.image()
+    s.launch("paint", s.a, size=(8, SIDE), data=image)
+    s.launch("paint", s.b, size=(8, SIDE), at=(8, 0), data=image)
 
 
 @scene(None)

@@ -1,15 +1,17 @@
 """Commands without an order, and memory that is used while it is mapped."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
+import raw_api
 import scenes
 
 
 @pytest.fixture(scope="module")
 def findings(check):
-    report = check(sys.executable, scenes.__file__)
+    report = check(sys.executable, scenes.__file__, PYTHONPATH=str(Path(raw_api.__file__).parent))
     assert report.json["status"] == 0, report.text
     return report.json["findings"]
 
