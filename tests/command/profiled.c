@@ -76,6 +76,15 @@ static void varying(void) {
     for (int i = 0; i < STEPS; i++) sprintf(options, "-D STEP=%d", i), build(source, options);
 }
 static void tiny(void) { repeat(3000, 4, 0); }
+static void tiny_steps(void) {
+    b = clCreateBuffer(context, 0, 16, NULL, NULL), a = clCreateBuffer(context, 0, 16, NULL, NULL);
+    bind(b, a);
+    for (int i = 0; i < 3000; i++) {
+        launch(4, 0);
+        OK(clEnqueueReadBuffer(queue, b, CL_TRUE, 0, sizeof *host, host, 0, NULL, NULL));
+        if (i % 10 == 0) OK(clEnqueueCopyBuffer(queue, b, a, 0, 0, 16, 0, NULL, NULL));
+    }
+}
 static void narrow_groups(void) { kernel = kernel_of(program, "share"), bind(b, a), repeat(3, 3000, 3); }
 static void narrow_but_free(void) { repeat(3, 3000, 3); }
 static void full_groups(void) { kernel = kernel_of(program, "share"), bind(b, a), repeat(3, 4096, 64); }
@@ -119,6 +128,6 @@ int main(int argc, char **argv) {
 #define SCENE(name) if (!strcmp(argv[2], #name)) return name(), clFinish(queue);
     SCENE(swapping) SCENE(round_trip) SCENE(streaming) SCENE(copying) SCENE(restoring) SCENE(mapping) SCENE(rebuilding)
     SCENE(varying) SCENE(tiny) SCENE(narrow_groups) SCENE(narrow_but_free) SCENE(full_groups) SCENE(recorded)
-    SCENE(overlapping) SCENE(forking) SCENE(endless)
+    SCENE(overlapping) SCENE(tiny_steps) SCENE(forking) SCENE(endless)
     return 2;
 }

@@ -82,6 +82,13 @@ def test_what_only_looks_like_a_waste_is_none(profile, device, scene):
     assert wastes(profile(device, scene, WEFTCL_TIER="best")) == []
 
 
+def test_short_commands_are_sampled_and_still_counted(profile):
+    report = profile("cpu", "tiny_steps")
+    assert (row(report, "advance")[0], row(report, "read")[::2]) == ("3000", ["3000", "11.7 KiB"])
+    assert row(report, "advance")[1].startswith("~")
+    assert any(waste.startswith("A buffer of 16 B was copied") and " 299 times" in waste for waste in wastes(report))
+
+
 @on_both
 def test_a_map_moves_memory_only_from_a_gpu(profile, device):
     expected = ["1.00 MiB of an object left a GPU and went back to one, 19 times"] * (device == "gpu")

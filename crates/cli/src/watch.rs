@@ -49,7 +49,12 @@ pub fn watch(tool: Tool, command: &[OsString]) -> Result<Result<Run, ExitCode>> 
 
 impl Run {
     /// Visits every record of every process. Those of one thread come in their order.
-    pub fn records<T: DeserializeOwned>(&self, visit: impl FnMut(T)) -> Result<()> {
+    pub fn records<T: DeserializeOwned>(&self, mut visit: impl FnMut(T)) -> Result<()> {
+        self.repeated_records(|record, _| visit(record))
+    }
+
+    /// Likewise, with the number of times that each was repeated.
+    pub fn repeated_records<T: DeserializeOwned>(&self, visit: impl FnMut(T, u32)) -> Result<()> {
         self.journal.read(visit).context("cannot read the program's records")
     }
 

@@ -1,6 +1,8 @@
 //! One file of a journal.
 //!
-//! It is a row of records, and then zeros. A record is a header of 32 bits and a body that is padded to whole headers.
+//! It is a row of records, and then zeros. A record is a header, a count of its repetitions, and a padded body, in words
+//! of 32 bits.
+//!
 //! A writer claims its place by setting the header to the record's length, and adds [`WRITTEN`] when the body is there.
 //! With no lock and no cursor to share, a forked child goes on in its parent's chunk, and a writer that is killed
 //! loses only its own record.
@@ -12,14 +14,16 @@ use std::{io, iter, mem, slice};
 
 use memmap2::{MmapRaw, UncheckedAdvice};
 
-const HEADER: usize = size_of::<u32>();
+const WORD: usize = size_of::<u32>();
+/// Where the body starts.
+const BODY: usize = 2 * WORD;
 const WRITTEN: u32 = 1;
 
 pub const PREFIX: &str = "chunk-";
 
 /// The bytes that a record with a body of this size takes.
 pub fn footprint(body: usize) -> usize {
-    HEADER + body.next_multiple_of(HEADER)
+    BODY + body.next_multiple_of(WORD)
 }
 
 fn length(header: u32) -> usize {
@@ -60,8 +64,8 @@ impl Chunk {
         self.map.len()
     }
 
-    /// Adds a record whose body `fill` writes, and says whether there was room.
-    pub fn add(&self, body: usize, fill: impl FnOnce(&mut [u8])) -> bool {
+    /// Adds a record whose body `fill` writes, if there is room, and gives the count of its repetitions.
+    pub fn add(&self, body: usize, fill: impl FnOnce(&mut [u8])) -> Option<&AtomicU32> {
         let (size, mut at) = (footprint(body), self.hint.load(Ordering::Relaxed));
         while at + size <= self.size() {
             // SAFETY: the place is aligned and in the mapping. It starts a record or the zeros, so it is no one's body.
@@ -72,11 +76,12 @@ impl Chunk {
             }
             self.hint.store(at + size, Ordering::Relaxed);
             // SAFETY: the body is in the mapping, and the header has made it this thread's alone.
-            fill(unsafe { slice::from_raw_parts_mut(self.map.as_mut_ptr().add(at + HEADER), body) });
+            fill(unsafe { slice::from_raw_parts_mut(self.map.as_mut_ptr().add(at + BODY), body) });
             header.store(size as u32 | WRITTEN, Ordering::Release);
-            return true;
+            // SAFETY: likewise for the word after the header, which is only used as an atomic.
+            return Some(unsafe { AtomicU32::from_ptr(self.map.as_mut_ptr().add(at + WORD).cast()) });
         }
-        false
+        None
     }
 
     /// Takes the pages out of the process's memory. The mapping stays, for any thread that is still writing.
@@ -86,13 +91,13 @@ impl Chunk {
     }
 }
 
-/// The padded bodies of the finished records in a chunk's content.
-pub fn bodies(mut content: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// The padded bodies of the finished records in a chunk's content, each with its repetitions.
+pub fn bodies(mut content: &[u8]) -> impl Iterator<Item = (&[u8], u32)> {
     let next = move || {
         let header = u32::from_ne_bytes(*content.first_chunk()?);
-        let body = content.get(HEADER..length(header))?;
+        let (repetitions, body) = content.get(WORD..length(header))?.split_first_chunk()?;
         content = &content[length(header)..];
-        Some((header & WRITTEN != 0).then_some(body))
+        Some((header & WRITTEN != 0).then_some((body, u32::from_ne_bytes(*repetitions))))
     };
     iter::from_fn(next).flatten()
 }

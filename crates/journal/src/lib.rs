@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub use read::Journal;
-pub use write::append;
+pub use write::{Written, append, append_repeatable};
 
 /// It holds the tool's prefix and the folder. It is no setting: both sides are of one build.
 const VARIABLE: &str = "WEFTCL_JOURNAL";

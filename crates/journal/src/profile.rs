@@ -93,7 +93,8 @@ pub struct Command<'a> {
     pub enqueue: Option<Enqueue<'a>>,
     /// When the device ran it.
     pub span: Span,
-    /// It was timed with a chance of one in so many. If this is 0 it was not, and the span has only its thread.
+    /// It was timed with a chance of one in so many. If this is 0, the span counts only for its thread. A
+    /// repetition of the record stands for a command that was not timed.
     pub weight: u8,
     pub work: Work<'a>,
 }

@@ -35,15 +35,15 @@ impl Journal {
         self.folder.path().join(COMPLETE).exists()
     }
 
-    /// Visits every record, holding only a few megabytes at a time. Those of one thread come in their order.
-    pub fn read<T: DeserializeOwned>(&self, mut visit: impl FnMut(T)) -> io::Result<()> {
+    /// Visits every record with its repetitions, holding only a few megabytes at a time. Those of one thread come in their order.
+    pub fn read<T: DeserializeOwned>(&self, mut visit: impl FnMut(T, u32)) -> io::Result<()> {
         let mut names =
             fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
         names.retain(|name| name.as_encoded_bytes().starts_with(chunk::PREFIX.as_bytes()));
         names.sort();
         for name in names {
-            for body in chunk::bodies(&fs::read(self.folder.path().join(name))?) {
-                visit(postcard::from_bytes(body).map_err(io::Error::other)?);
+            for (body, repetitions) in chunk::bodies(&fs::read(self.folder.path().join(name))?) {
+                visit(postcard::from_bytes(body).map_err(io::Error::other)?, repetitions);
             }
         }
         Ok(())

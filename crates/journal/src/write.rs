@@ -1,7 +1,7 @@
 //! The library's side.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
 use std::{fs, io, ptr};
 
 use postcard::ser_flavors::Size;
@@ -21,22 +21,40 @@ static HAS_FAILED: AtomicBool = AtomicBool::new(false);
 ///
 /// The format does not describe itself, so the record's type cannot be untagged or flattened, or skip fields at times.
 pub fn append(record: &impl Serialize) {
-    let Some((_, folder)) = &*REQUEST else { return };
-    if !HAS_FAILED.load(Ordering::Relaxed) && write(folder, record).is_err() {
-        HAS_FAILED.store(true, Ordering::Relaxed);
-        let _ = fs::remove_file(folder.join(COMPLETE));
+    append_repeatable(record);
+}
+
+/// A record in the journal.
+#[derive(Clone, Copy)]
+pub struct Written(&'static AtomicU32);
+
+impl Written {
+    /// Counts it once more, which is much quicker than another record.
+    pub fn repeat(self) {
+        self.0.fetch_add(1, Ordering::Relaxed);
     }
 }
 
-fn write(folder: &Path, record: &impl Serialize) -> io::Result<()> {
+/// [`append`], for a record that may be repeated.
+pub fn append_repeatable(record: &impl Serialize) -> Option<Written> {
+    let (_, folder) = REQUEST.as_ref().filter(|_| !HAS_FAILED.load(Ordering::Relaxed))?;
+    let give_up = |_: &io::Error| {
+        HAS_FAILED.store(true, Ordering::Relaxed);
+        let _ = fs::remove_file(folder.join(COMPLETE));
+    };
+    write(folder, record).inspect_err(give_up).ok()
+}
+
+fn write(folder: &Path, record: &impl Serialize) -> io::Result<Written> {
     let size: usize = postcard::serialize_with_flavor(record, Size::default()).map_err(io::Error::other)?;
     u32::try_from(footprint(size)).map_err(io::Error::other)?;
     loop {
         let current = CURRENT.load(Ordering::Acquire);
         // SAFETY: the pointer is null or comes from a box that is never freed.
         let chunk = unsafe { current.as_ref() };
-        if chunk.is_some_and(|chunk| chunk.add(size, |body| _ = postcard::to_slice(record, body))) {
-            return Ok(());
+        if let Some(repetitions) = chunk.and_then(|chunk| chunk.add(size, |body| _ = postcard::to_slice(record, body)))
+        {
+            return Ok(Written(repetitions));
         }
         let usual = chunk.map_or(SMALLEST_CHUNK, |full| LARGEST_CHUNK.min(2 * full.size()));
         let fresh = Box::into_raw(Box::new(Chunk::create(folder, usual.max(footprint(size)))?));

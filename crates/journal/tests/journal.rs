@@ -4,7 +4,7 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use serde::{Serialize, Serializer};
-use weft_journal::{Journal, Tool, append, tool};
+use weft_journal::{Journal, Tool, append, append_repeatable, tool};
 
 /// In the test's own process, gives the journal of a child in which `program` ran and which was then killed.
 fn journal_of(program: impl FnOnce()) -> Journal {
@@ -47,7 +47,7 @@ fn threads_and_forked_children_keep_their_order() {
         beside(|| count(1), threads);
     });
     let mut next = [0; 5];
-    let check = |(writer, number, text): (usize, u32, String)| {
+    let check = |(writer, number, text): (usize, u32, String), _| {
         assert_eq!((number, text.len()), (next[writer], writer));
         next[writer] += 1;
     };
@@ -66,14 +66,19 @@ fn a_writer_that_dies_loses_only_its_record() {
     }
     let large = "large".repeat(2 << 20);
     let journal = journal_of(|| {
-        append(&"before");
-        beside(|| append(&Fatal(false.into())), || {});
+        let before = append_repeatable(&"before").unwrap();
+        let child = || {
+            before.repeat();
+            append(&Fatal(false.into()));
+        };
+        beside(child, || {});
         append(&"after");
         append(&large);
+        before.repeat();
     });
     let mut records = Vec::new();
-    journal.read(|record: String| records.push(record)).unwrap();
-    assert!(records == ["before", "after", &large]);
+    journal.read(|record: String, repetitions| records.push((record, repetitions))).unwrap();
+    assert!(records == [("before".into(), 2), ("after".into(), 0), (large, 0)]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A kernel launch: its checked index space, and its arguments as they were when it was enqueued.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -208,6 +209,13 @@ impl KernelLaunch {
 
     pub(crate) fn name(&self) -> &str {
         &self.executable.module.kernels[self.index].name
+    }
+
+    /// It decides [`Self::record`].
+    pub(crate) fn likeness(&self) -> impl Hash {
+        let memory =
+            self.memory.iter().fold(0u64, |all, (memory, _)| all.rotate_left(7) ^ u64::from(memory.profile_id()));
+        (self.name(), self.range.dims, self.range.global, self.range.local, memory)
     }
 
     /// What a profile keeps of it, once it has run.

@@ -40,7 +40,7 @@ pub fn profile(request: &Request) -> Result<ExitCode> {
     };
     let nanos = start.elapsed().as_nanos() as u64;
     let mut summary = Summary::default();
-    run.records(|record| summary.add(record))?;
+    run.repeated_records(|record, repetitions| summary.add(record, repetitions))?;
     // The program's status matters more than a reader who has left.
     let _ = io::stderr().write_all(text::report(&summary, nanos).as_bytes());
     if let Some(file) = trace {

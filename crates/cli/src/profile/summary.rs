@@ -25,8 +25,18 @@ impl Total {
         self.is_estimate |= weight != 1;
     }
 
+    fn add_untimed(&mut self, count: u32) {
+        self.count += u64::from(count);
+        self.is_estimate |= count > 0;
+    }
+
+    /// Turns a sum over the sample, with its weights, into one over all.
+    pub fn scale(&self, weighted: u64) -> u64 {
+        (u128::from(weighted) * u128::from(self.count) / u128::from(self.weights.max(1))) as u64
+    }
+
     pub fn nanos(&self) -> u64 {
-        (u128::from(self.weighted_nanos) * u128::from(self.count) / u128::from(self.weights.max(1))) as u64
+        self.scale(self.weighted_nanos)
     }
 
     /// The totals of different things as one.
@@ -96,7 +106,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn add(&mut self, record: Record<'static>) {
+    pub fn add(&mut self, record: Record<'static>, repetitions: u32) {
         match record {
             Record::Thread { thread, name, program } => _ = self.threads.insert(thread, [name.into(), program.into()]),
             Record::Queue(id, device) => {
@@ -116,19 +126,21 @@ impl Summary {
                 let in_background = self.threads.get(&span.thread).is_some_and(|[name, _]| name == COMPILER_THREAD);
                 self.compilations.entry(kernel.into()).or_default()[usize::from(in_background)] += span.nanos;
             }
-            Record::Command(command) => self.command(command),
-            Record::Transfer(span, transfer) => self.transfer(span, 1, &transfer),
+            Record::Command(command) => self.command(command, repetitions),
+            Record::Transfer(span, transfer) => self.transfer(span, 1, 0, &transfer),
         }
     }
 
-    fn transfer(&mut self, span: Span, weight: u8, transfer: &Transfer) {
-        self.transfers.entry((transfer.route, transfer.bytes)).or_default().add(span, weight);
+    fn transfer(&mut self, span: Span, weight: u8, repetitions: u32, transfer: &Transfer) {
+        let total = self.transfers.entry((transfer.route, transfer.bytes)).or_default();
+        total.add(span, weight);
+        total.add_untimed(repetitions);
         self.patterns.transfer(span, weight, transfer);
     }
 
-    fn command(&mut self, Command { queue, span, weight, work, .. }: Command) {
+    fn command(&mut self, Command { queue, span, weight, work, .. }: Command, repetitions: u32) {
         let (name, launch) = match &work {
-            Work::Transfer(transfer) => return self.transfer(span, weight, transfer),
+            Work::Transfer(transfer) => return self.transfer(span, weight, repetitions, transfer),
             Work::Launch(launch) => (&*launch.kernel, Some(launch)),
             Work::NativeKernel => ("(native kernels)", None),
             Work::CommandBuffer => ("(command buffers)", None),
@@ -142,6 +154,7 @@ impl Summary {
         };
         let launches = kernel.launches.entry(launch.map(|launch| launch.sizes)).or_default();
         launches.total.add(span, weight);
+        launches.total.add_untimed(repetitions);
         let Some(launch) = launch else { return };
         launches.brief += if is_brief { weight.into() } else { 0 };
         launches.lanes = launch.lanes;

@@ -162,7 +162,7 @@ fn program(build: &Build) -> String {
 
 fn small_launches(device: &DeviceSummary, name: &str, kernel: &Kernel) -> Option<Waste> {
     let (total, limit) = (kernel.total(), time(device.brief_nanos()));
-    let brief = kernel.launches.values().map(|launches| launches.brief).sum::<u64>().min(total.count);
+    let brief = kernel.launches.values().map(|launches| launches.total.scale(launches.brief)).sum::<u64>();
     (total.count >= MANY_LAUNCHES && 2 * brief > total.count).then(|| Waste {
         what: format!(
             "`{name}` was launched {} times, and {} ran under {limit}.",

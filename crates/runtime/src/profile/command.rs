@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys::{CL_COMMAND_NATIVE_KERNEL, cl_command_type};
-use weft_journal::append;
-use weft_journal::profile::{self, Counts, Enqueue, QueueId, Record, Span, Work};
+use weft_journal::profile::{self, Counts, Enqueue, QueueId, Record, Route, Span, Work};
+use weft_journal::{Written, append_repeatable};
 
+use super::repetitions::Likeness;
 use super::sampling::Series;
 use super::{CALL, Tally, is_tracing, since, this_thread};
 use crate::accelerator::Mark;
@@ -18,6 +19,8 @@ use crate::{Command, Queue, Result, Site};
 
 /// Two marks cost a GPU some microseconds, so it times every command only if they take this long.
 const WORTH_MARKS_NANOS: u64 = 400_000;
+/// Likewise for a record, on the CPU.
+const WORTH_RECORDING_NANOS: u64 = 30_000;
 /// Likewise for reading the counters of each thread twice.
 const WORTH_COUNTING_NANOS: u64 = 1_000_000;
 
@@ -73,6 +76,18 @@ impl Described<'_> {
             Self::Other => Series::of(()),
         }
     }
+
+    /// Present if the record of a command that is like it could stand for it.
+    fn likeness(&self, queue: QueueId) -> Option<Likeness> {
+        match self {
+            Self::Launch(launch) => Some(Likeness::of((queue, launch.likeness()))),
+            Self::Transfer(transfer) if transfer.is_anonymous() => {
+                Some(Likeness::of((queue, transfer.route(), transfer.bytes())))
+            }
+            Self::Fill(fill) => Some(Likeness::of((queue, fill.record().bytes))),
+            _ => None,
+        }
+    }
 }
 
 impl Context {
@@ -88,9 +103,13 @@ impl Context {
         })
     }
 
-    fn record(&self, span: Span, weight: u8, work: Work) {
+    fn record(&self, span: Span, weight: u8, work: Work) -> Option<Written> {
+        if matches!(work, Work::Transfer(profile::Transfer { route: Route::Copy, .. })) {
+            // The command wants to see which objects are used between two copies.
+            Likeness::forget_all();
+        }
         let (queue, enqueue) = (self.queue, self.enqueue.clone());
-        append(&Record::Command(profile::Command { queue, enqueue, span, weight, work }));
+        append_repeatable(&Record::Command(profile::Command { queue, enqueue, span, weight, work }))
     }
 
     fn run(&self, command: &dyn Command, queue: &Queue, is_short: bool) -> Result {
@@ -100,6 +119,10 @@ impl Context {
         }
         if !is_short {
             command.prepare(queue)?;
+        } else if !is_tracing()
+            && let Some(likeness) = described.likeness(self.queue)
+        {
+            return self.run_short(command, queue, likeness);
         }
         let is_countable = !is_short && matches!(described, Described::Launch(_)) && Tally::is_possible();
         let series = is_countable.then(|| described.series(queue));
@@ -109,7 +132,24 @@ impl Context {
         let span = since(start);
         let counts = tally.map(|tally| tally.close().map(|count| count * u64::from(weight)));
         series.inspect(|series| series.note(span.nanos));
-        result.map(|()| self.work(described, queue, counts).map_or((), |work| self.record(span, 1, work)))
+        result?;
+        self.work(described, queue, counts).and_then(|work| self.record(span, 1, work));
+        Ok(())
+    }
+
+    /// A record may cost more than such a command, so most are only counted in an earlier one.
+    fn run_short(&self, command: &dyn Command, queue: &Queue, likeness: Likeness) -> Result {
+        let series = Series::of(likeness);
+        let weight = series.draw(WORTH_RECORDING_NANOS);
+        if let Some(earlier) = likeness.latest().filter(|_| weight == 0) {
+            return command.run(queue).map(|()| earlier.repeat());
+        }
+        let start = nanoseconds();
+        command.run(queue)?;
+        let span = since(start);
+        series.note(span.nanos);
+        likeness.remember(self.work(command.describe(), queue, None).and_then(|work| self.record(span, weight, work)));
+        Ok(())
     }
 }
 

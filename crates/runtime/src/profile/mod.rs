@@ -2,6 +2,7 @@
 
 mod command;
 mod counters;
+mod repetitions;
 mod sampling;
 
 use std::cell::Cell;

@@ -10,6 +10,7 @@ use crate::{Context, Memory};
 
 /// Content is known by this many bytes at each of some places: one for so many bytes, within these bounds.
 const SAMPLE_BYTES: usize = 32;
+const LEAST_SAMPLED: usize = SAMPLE_BYTES * SAMPLES[0];
 const BYTES_PER_SAMPLE: usize = 4096;
 const SAMPLES: [usize; 2] = [4, 64];
 
@@ -36,7 +37,7 @@ impl View {
     /// A hash of some of the bytes, if they are the application's and it is worth the look.
     fn sample(&self, context: &Context) -> Option<u32> {
         let ([width, ..], bytes) = (self.size(), self.bytes());
-        if width < SAMPLE_BYTES * SAMPLES[0] || self.is_for_device(context) {
+        if width < LEAST_SAMPLED || self.is_for_device(context) {
             return None;
         }
         let count = (bytes / BYTES_PER_SAMPLE).clamp(SAMPLES[0], SAMPLES[1]);
@@ -69,6 +70,11 @@ impl Transfer {
             (None, Some(_)) => Route::Read,
             _ => Route::Copy,
         }
+    }
+
+    /// Whether its record says nothing of its content.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        self.route() != Route::Copy && self.to.bytes() < LEAST_SAMPLED
     }
 
     /// A read must have been done.
