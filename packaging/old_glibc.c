@@ -1,7 +1,9 @@
-/* Debian's static LLVM and C++ libraries name a few things that glibc 2.17 lacks. Packages link these in their place. */
+/* What glibc 2.17 lacks, and the library or Debian's static LLVM and C++ libraries name. Packages link these instead. */
 
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 __attribute__((weak)) int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *library);
 
@@ -14,6 +16,10 @@ int __cxa_thread_atexit(void (*destroy)(void *), void *object, void *library) {
 
 /* Zero is always safe: reference counts are then atomic. */
 char __libc_single_threaded;
+
+pid_t gettid(void) {
+    return syscall(SYS_gettid);
+}
 
 /* LLVM's timers would report this use of memory. */
 struct heap_use {
