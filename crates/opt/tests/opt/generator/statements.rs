@@ -41,6 +41,7 @@ impl Generator<'_> {
                 let result = self.builder.resize(result, ty, true);
                 self.write(variable, result);
             }
+            5 if self.rng.u32(0..16) == 0 => self.retry(),
             5 if self.rng.u32(0..4) == 0 => {
                 let (sync, value) =
                     (Sync { ordering: Ordering::Relaxed, scope: Scope::Device }, self.integer(Type::I32, 1));
@@ -144,6 +145,28 @@ impl Generator<'_> {
         let next = self.builder.flagged(Op::Binary(BinaryOp::Add), Type::I32, &[now, step], flags);
         self.write(counter, next);
         self.builder.jump(head);
+        self.enter(exit);
+    }
+
+    /// Changes a float through a loop around a compare-and-swap.
+    fn retry(&mut self) {
+        let sync = Sync { ordering: Ordering::Relaxed, scope: Scope::Device };
+        let (pointer, any) = (self.objects[1], self.integer(Type::I32, 1));
+        let (op, [again, exit]) =
+            (self.pick(&[BinaryOp::FAdd, BinaryOp::FSub, BinaryOp::FMin, BinaryOp::FMax]), self.blocks());
+        let operand = self.builder.cast(CastOp::SignedToFloat, any, Type::F32);
+        // Any other bytes could be a NaN, whose bits passes need not keep.
+        let one = self.builder.int(Type::I32, 1f32.to_bits().into());
+        self.builder.store(pointer, one, Memory::aligned(1));
+        self.builder.jump(again);
+        self.enter(again);
+        let seen = self.builder.inst(Op::Atomic(AtomicOp::Load, sync), Type::I32, &[pointer]);
+        let old = self.builder.cast(CastOp::Bitcast, seen, Type::F32);
+        let new = self.builder.binary(op, old, operand);
+        let new = self.builder.cast(CastOp::Bitcast, new, Type::I32);
+        let found = self.builder.inst(Op::Atomic(AtomicOp::CompareExchange, sync), Type::I32, &[pointer, seen, new]);
+        let failed = self.builder.icmp(IntCond::Ne, found, seen);
+        self.builder.branch(failed, again, exit);
         self.enter(exit);
     }
 
