@@ -62,8 +62,9 @@ const FLOAT: &[&str] = &[
     "rint(@)",
     "fma(@, @, @)",
 ];
+/// Of two zeros, `fmin` and `fmax` may give either, and a GPU chooses otherwise than the interpreter. Adding 0 hides which.
 const FLOAT_UNPORTABLE: &[&str] =
-    &["fmin(@, @)", "fmax(@, @)", "mad(@, @, @)", "exp(@)", "sin(@)", "log(@)", "rsqrt(@)"];
+    &["(fmin(@, @) + 0)", "(fmax(@, @) + 0)", "mad(@, @, @)", "exp(@)", "sin(@)", "log(@)", "rsqrt(@)"];
 const COMPARISONS: &[&str] = &["<", "<=", ">", ">=", "==", "!="];
 
 /// What an expression may depend on.
