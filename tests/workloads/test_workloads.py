@@ -11,9 +11,11 @@ import trial
 trial.load(Path(trial.__file__).with_name("workloads"))
 
 # Clang 22 takes the sign of a conversion's operand from the wrong place, so its SPIR-V means something else.
-MISCOMPILED_BY_CLANG = {"alpha_blend", "fir_short"}
+MISCOMPILED_BY_CLANG = {"alpha_blend", "fir_short", "sliding_bytes"}
 # It leaves `atomic_max` as a call to nothing.
-MISCOMPILED_BY_CLANG |= {"region_statistics"}
+MISCOMPILED_BY_CLANG |= {"region_statistics", "raster_triangles"}
+# Its modules fail `spirv-val`: a null event has an operand, and `OpAny` takes a scalar.
+MISCOMPILED_BY_CLANG |= {"lifting_wavelet", "jump_flood"}
 CASES = [(name, "source") for name in trial.WORKLOADS]
 CASES += [(name, "spirv") for name in trial.WORKLOADS if name not in MISCOMPILED_BY_CLANG]
 
