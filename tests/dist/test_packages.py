@@ -35,7 +35,7 @@ def assert_has_every_notice(text):
     parts = re.findall(r"\n={79}\n(.*)\n={79}\n(?=\n(.))", text)
     assert {"LLVM", "zlib", "Zstandard", "cudarc", "clap"} < {re.split("[: ]", name)[0] for name, _ in parts}
     # A few crates have no file of their own, and the texts of these licences are there anyway.
-    covered = re.compile(r"\S+ \d\S*: Apache-2.0( WITH LLVM-exception)?")
+    covered = re.compile(r"\S+ \d\S*: (MIT OR )?Apache-2.0( WITH LLVM-exception)?")
     assert [name for name, start in parts if start != "[" and not covered.fullmatch(name)] == []
 
 
