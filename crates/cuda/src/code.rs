@@ -13,6 +13,7 @@ use weft_simt::Input;
 
 use crate::compile::Compiled;
 use crate::context::{Context, unless_exiting};
+use crate::device::Gpu;
 use crate::driver::{Handle, cuda};
 use crate::stream::{Operation, Stream};
 
@@ -32,7 +33,8 @@ struct Loaded {
 }
 
 impl Code {
-    pub fn new(compiled: Compiled, name: &Arc<str>, local_limit: u64, skipped: u32) -> Arc<Self> {
+    pub fn new(compiled: Compiled, name: &Arc<str>, gpu: &Gpu) -> Arc<Self> {
+        let (local_limit, skipped) = (gpu.info.local_memory, weft_llvm::skipped_local_bytes(gpu.capability()));
         Arc::new(Self { compiled, name: name.clone(), local_limit, skipped, loaded: OnceLock::new() })
     }
 

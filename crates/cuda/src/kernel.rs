@@ -87,8 +87,7 @@ impl Kernel {
     }
 
     fn code(&self, compiled: Compiled) -> Arc<Code> {
-        let skipped = weft_llvm::skipped_local_bytes(self.subject.capability);
-        Code::new(compiled, &self.name, self.program.gpu.info.local_memory, skipped)
+        Code::new(compiled, &self.name, &self.program.gpu)
     }
 
     /// Makes sure that some form covers a launch, and gives its code.

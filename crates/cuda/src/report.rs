@@ -63,9 +63,7 @@ impl<'a> Reporter<'a> {
             let skipped = weft_llvm::skipped_local_bytes(capability);
             let shared_bytes = compiled.interface.block_bytes(argument) + u64::from(skipped);
             let ptx = compiled.ptx.clone();
-            let ask = |gpu: &Gpu| {
-                resources(gpu, &Code::new(compiled, &subject.name().into(), gpu.info.local_memory, skipped))
-            };
+            let ask = |gpu: &Gpu| resources(gpu, &Code::new(compiled, &subject.name().into(), gpu));
             Ok(GpuForm { threads, shared_bytes, ptx, resources: self.gpu.as_deref().map(ask).transpose()? })
         };
         let forms = sizes.into_iter().map(form).collect::<Outcome<_>>()?;
