@@ -174,8 +174,7 @@ impl View {
     #[inline]
     pub(super) fn note_written(&self, source: Option<&Self>) {
         if check::is_on() && self.bytes() > 0 {
-            let run = |row| (self.row(row)..self.row(row) + self.size[0], source.map(|source| source.row(row)));
-            check::note_written((0..self.rows()).map(run));
+            check::note_written(self.runs().enumerate().map(|(row, run)| (run, source.map(|source| source.row(row)))));
         }
     }
 
